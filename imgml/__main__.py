@@ -1,0 +1,3 @@
+from imgml.cli import main
+
+main()

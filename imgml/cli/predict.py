@@ -1,0 +1,54 @@
+from typing import Annotated, Any
+
+import typer
+
+from imgml.cli import shared
+from imgml.cli.rows import Format, row_printer
+
+
+@shared.with_task_options
+def predict(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files, folders, or - for paths on stdin.")],
+    model: shared.Model = None,
+    format: Annotated[Format | None, typer.Option(help="Default: table on a terminal, tsv in a pipe.")] = None,
+    min_confidence: Annotated[float, typer.Option(metavar="P", help="Give no label when less sure than this.")] = 0,
+    fail_on: Annotated[
+        list[str] | None, typer.Option(metavar="LABEL", help="Exit 1 if any image gets this label. Repeatable.")
+    ] = None,
+    device: shared.Device = "cpu",
+    max_megapixels: shared.MaxMegapixels = 200,
+    max_megabytes: shared.MaxMegabytes = 256,
+    **options: Any,
+) -> None:
+    """Run a model on images, and print a row for each.
+
+    \b
+    Examples:
+      imgml predict photos/ --model runs/mine --top 3
+      git diff --name-only | imgml predict - --model runs/mine --fail-on blurry
+    """
+    from imgml.predict import predict
+
+    predictions = predict(
+        paths,
+        model,
+        min_confidence=min_confidence,
+        fail_on=fail_on or (),
+        device=device,
+        limits=shared.limits(max_megapixels, max_megabytes),
+        **options,
+    )
+
+    def cut_off() -> None:
+        if fail_on and not predictions.failures:
+            shared.say("error: the output was closed before every image had been checked.")
+            raise typer.Exit(shared.Exit.CANNOT)
+
+    labels = predictions.predictor.labels
+    with shared.until_pipe_closes(cut_off):
+        show = row_printer(format, min(options["top"] or 1, len(labels)), min(32, max(10, *map(len, labels))))
+        for row in predictions:
+            show(row)
+    for row in predictions.unreadable:
+        shared.say(f"cannot read {row['path']}: {row['error']}")
+    shared.finish(predictions.failures, len(predictions.unreadable))

@@ -1,0 +1,72 @@
+"""Prints result rows, each as it comes."""
+
+import csv
+import json
+import sys
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Any
+
+from imgml.cli.shared import visible
+
+Row = dict[str, Any]
+_COLUMNS = ("path", "label", "confidence", "error")
+_TSV_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
+
+
+class Format(StrEnum):
+    table = "table"
+    tsv = "tsv"
+    csv = "csv"
+    jsonl = "jsonl"
+
+
+def row_printer(chosen: Format | None, top: int, label_width: int) -> Callable[[Row], None]:
+    """`top` is how many classes each row ranks. Flat formats give those after the first as further columns."""
+    chosen = chosen or (Format.table if sys.stdout.isatty() else Format.tsv)
+    if chosen == Format.table:
+        return _table_printer(label_width)
+    # A name that is not UTF-8 goes out as the bytes that it came as, except in JSON, which has an escape for them.
+    errors = "backslashreplace" if chosen == Format.jsonl else "surrogateescape"
+    sys.stdout.reconfigure(encoding="utf-8", errors=errors, newline="", line_buffering=True)  # type: ignore[union-attr]
+    if chosen == Format.jsonl:
+        return lambda row: print(json.dumps(row, ensure_ascii=False) + "\n", end="")
+    if chosen == Format.tsv:
+        return lambda row: print("\t".join(cell.translate(_TSV_ESCAPES) for cell in _cells(row, top)) + "\n", end="")
+
+    from imgml.data.text_files import escape_cell
+
+    writer = csv.writer(sys.stdout)
+    writer.writerow([*_COLUMNS, *(f"{name}_{rank}" for rank in range(2, top + 1) for name in _COLUMNS[1:3])])
+    return lambda row: writer.writerow(map(escape_cell, _cells(row, top)))
+
+
+def _cells(row: Row, top: int) -> list[str]:
+    cells = [row.get(column) for column in _COLUMNS]
+    cells += [other[name] for other in row.get("top", [])[1:] for name in _COLUMNS[1:3]]
+    cells += [None] * (len(_COLUMNS) + 2 * (top - 1) - len(cells))
+    return ["" if cell is None else str(cell) for cell in cells]
+
+
+def _table_printer(label_width: int) -> Callable[[Row], None]:
+    """Columns of fixed width with the path last, so that rows can stream and no name is cut."""
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True, highlight=False)
+    header = [Text(f"{'label':<{label_width}}  confidence  path", "bold")]
+
+    def show(row: Row) -> None:
+        if header:
+            console.print(header.pop())
+        if "error" in row:
+            label, confidence, note = Text("error", "red"), "", row["error"]
+        else:
+            label = Text("unsure", "yellow") if row["label"] is None else Text(visible(row["label"]), "cyan")
+            confidence = f"{row['confidence']:.1%}"
+            note = ", ".join(f"{other['label']} {other['confidence']:.1%}" for other in row.get("top", [])[1:])
+        label.pad_right(max(0, label_width - label.cell_len))
+        line = Text.assemble(label, f"  {confidence:>10}  {visible(row['path'])}")
+        console.print(line.append(f"  {visible(note)}", "dim") if note else line)
+
+    return show

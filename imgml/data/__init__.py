@@ -1,0 +1,1 @@
+"""Images and datasets: finding, decoding, labelling, splitting and caching them."""

@@ -1,0 +1,53 @@
+"""Reads the text files that users edit, and keeps their text from being run by a spreadsheet."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from imgml.errors import ImgmlError
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise ImgmlError(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8').") from None
+    except OSError as error:
+        raise ImgmlError(f"cannot read {path}: {error.strerror}.") from None
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except ValueError as error:
+        raise ImgmlError(f"{path} is not JSON: {error}.") from None
+
+
+def read_json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each row that has a `path`, after the words that locate it in an error."""
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if not line.strip():
+            continue
+        where = f"{path}, line {number}"
+        try:
+            row = json.loads(line)
+        except ValueError:
+            row = None
+        if not isinstance(row, dict) or not isinstance(row.get("path"), str):
+            raise ImgmlError(f'{where}: expected a JSON object with a "path".')
+        yield where, row
+
+
+def escape_cell(text: str) -> str:
+    """Put an apostrophe before a formula, or before text whose outer spaces would be lost."""
+    return f"'{text}" if _needs_escape(text) else text
+
+
+def unescape_cell(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _needs_escape(cell[1:]) else cell.strip()
+
+
+def _needs_escape(text: str) -> bool:
+    text = text.lstrip("'")
+    return text.startswith(("=", "+", "-", "@")) or text != text.strip()

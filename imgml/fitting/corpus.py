@@ -1,0 +1,157 @@
+"""Gathers a config's data: what to train on, and what to validate on."""
+
+import hashlib
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from imgml.data.cache import ImageCache
+from imgml.data.dataset import no_labels_error, read_dataset
+from imgml.data.decode import Limits, decode
+from imgml.data.survey import Record, Survey, survey
+from imgml.data.types import Example, Pixels, Sample, Source
+from imgml.errors import ImgmlError, counted, listed, suggest
+from imgml.models.config import Config
+from imgml.models.sections import DatasetSection
+from imgml.models.seen import Seen
+from imgml.tasks import TASKS, Views
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Images:
+    """Decoded images: from the cache or, for those that did not fit in it, from their files again."""
+
+    cache: ImageCache
+    views: Views
+    limits: Limits
+
+    def keep(self, digest: str, image: Pixels) -> None:
+        self.cache.put(digest, self.views.for_cache(image))
+
+    def get(self, record: Record) -> Pixels:
+        if (cached := self.cache.get(record.hash)) is not None:
+            return cached
+        return self.views.for_cache(decode(record.sample.path, self.views.decode_side, self.limits))
+
+
+@dataclass(frozen=True)
+class DatasetSource:
+    records: Sequence[Record]
+    images: Images
+
+    def example(self, index: int, rng: np.random.Generator) -> Example:
+        record = self.records[index]
+        return Example(self.images.get(record), record.sample.label, record.sample.boxes)
+
+
+@dataclass(frozen=True)
+class Feed:
+    source: Source
+    size: int | None
+    """None for a source that never repeats."""
+    weight: float
+
+
+@dataclass
+class Corpus:
+    images: Images
+    feeds: list[Feed] = field(default_factory=list)
+    train: list[Record] = field(default_factory=list)
+    val: list[Record] = field(default_factory=list)
+    seconds_to_read: float = 0.0
+    """For one image, from its file."""
+
+    @property
+    def labels(self) -> list[str]:
+        return [record.sample.label for record in self.train if record.sample.label is not None]
+
+    @property
+    def class_counts(self) -> Counter[str]:
+        return Counter(self.labels)
+
+    @property
+    def digest(self) -> str:
+        """Changes whenever the images, their labels or their splits do."""
+        rows = [(r.hash, r.sample.label, r.sample.split, r.sample.boxes) for r in (*self.train, *self.val)]
+        return hashlib.sha256(ascii(rows).encode()).hexdigest()
+
+
+def list_samples(config: Config) -> list[tuple[DatasetSection, list[Sample]]]:
+    """Each dataset's usable samples, without opening an image."""
+    if not config.data:
+        raise ImgmlError("there is nothing to train on. Pass --data, or a --config that has 'data'.")
+    datasets = [(section, list(_usable(section, config))) for section in config.data]
+    found = {sample.label for _, samples in datasets for sample in samples if sample.label}
+    for wanted in config.classes or ():
+        if wanted not in found:
+            raise ImgmlError(f"the data has no images of the class '{wanted}'. {suggest(wanted, sorted(found))}")
+    if config.classes:
+        datasets = [(section, [s for s in samples if s.label in config.classes]) for section, samples in datasets]
+    return datasets
+
+
+def _usable(section: DatasetSection, config: Config) -> Iterator[Sample]:
+    samples = read_dataset(section.path, section.labels_from_names)
+    labels = {sample.label for sample in samples if sample.label}
+    for old in section.rename.keys() - labels:
+        raise ImgmlError(f"'{section.path}' has no label '{old}' to rename. {suggest(old, sorted(labels))}")
+    usable = [sample for sample in samples if TASKS[config.task].learns_from(sample)]
+    if not usable:
+        raise no_labels_error(section.path)
+    if len(usable) < len(samples):
+        log.info("%s: left out %s", section.path, counted(len(samples) - len(usable), "unlabelled image"))
+    for sample in usable:
+        renamed = section.rename.get(sample.label or "")
+        if renamed != "":  # A label renamed to nothing is dropped.
+            yield replace(sample, label=renamed or sample.label)
+
+
+def gather(
+    config: Config, datasets: Sequence[tuple[DatasetSection, list[Sample]]], earlier: Seen, limits: Limits
+) -> Corpus:
+    images = Images(ImageCache(config.train.cache_gigabytes), config.views, limits)
+    by_class = TASKS[config.task].by_class
+    began = time.monotonic()
+    parts = survey(
+        [samples for _, samples in datasets],
+        by_class=by_class,
+        side=config.views.decode_side,
+        limits=limits,
+        keep=images.keep,
+        keep_in_training=earlier.trained,
+    )
+    for line in parts.summary(by_class):
+        log.info("%s", line)
+    _check_unreadable(parts, config.train.max_unreadable)
+
+    corpus = Corpus(images, train=parts.part("train"), val=parts.part("val"))
+    corpus.seconds_to_read = (time.monotonic() - began) / max(1, len(parts.records))
+    if datasets and not corpus.train:
+        raise ImgmlError(f"{listed(str(section.path) for section, _ in datasets)} has no training part.")
+    unweighted: list[Record] = []
+    for origin, (section, _) in enumerate(datasets):
+        records = [record for record in corpus.train if record.origin == origin]
+        if section.weight is None:
+            unweighted += records
+        elif records:
+            corpus.feeds.append(Feed(DatasetSource(records, images), len(records), section.weight))
+    if unweighted:
+        corpus.feeds.append(Feed(DatasetSource(unweighted, images), len(unweighted), 1))
+    return corpus
+
+
+def _check_unreadable(parts: Survey, most: float) -> None:
+    for path, problem in parts.unreadable:
+        log.warning("cannot read %s: %s", path, problem)
+    total = len(parts.unreadable) + len(parts.records)
+    if parts.unreadable and len(parts.unreadable) > most * total:
+        raise ImgmlError(
+            f"{len(parts.unreadable):,} of {counted(total, 'image')} cannot be read, which is over {most:.0%}. "
+            "Mend or remove them, or raise --max-unreadable."
+        )

@@ -1,0 +1,78 @@
+"""The folder that a run owns: claiming it, finding one to resume, and publishing the finished model in it."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from imgml.errors import ImgmlError, listed
+from imgml.models.folder import CHECKPOINT
+from imgml.models.registry import MANIFEST, RUNS
+
+_LOCK, _STAGING = ".lock", ".staging"
+_OURS = {_LOCK, _STAGING, f".{CHECKPOINT}.new", ".DS_Store"}
+
+
+def new_run_folder(name: str) -> Path:
+    RUNS.mkdir(exist_ok=True)
+    taken = [run.name.removeprefix(f"{name}-") for run in RUNS.glob(f"{name}-*")]
+    for number in count(1 + max((int(suffix) for suffix in taken if suffix.isdecimal()), default=0)):
+        with suppress(FileExistsError):
+            (folder := RUNS / f"{name}-{number}").mkdir()
+            break
+    return folder
+
+
+def newest_unfinished_run() -> Path:
+    if not (checkpoints := list(RUNS.glob(f"*/{CHECKPOINT}"))):
+        raise ImgmlError(f"there is no unfinished run in ./{RUNS} to resume. Name its folder with --out.")
+    return max(checkpoints, key=os.path.getmtime).parent
+
+
+@contextmanager
+def claimed(folder: Path, resume: bool) -> Iterator[None]:
+    """Hold the folder against other runs. If the run leaves nothing in it, it is removed."""
+    if folder.exists() and not folder.is_dir():
+        raise ImgmlError(f"--out '{folder}' is a file, not a folder.")
+    if (folder / MANIFEST).exists():
+        raise ImgmlError(f"'{folder}' already holds a finished model. Choose another --out.")
+    unfinished = (folder / CHECKPOINT).exists()
+    others = sorted(path.name for path in folder.glob("*") if path.name not in _OURS)
+    if others and not unfinished:
+        raise ImgmlError(f"'{folder}' holds other files ({listed(others, most=3)}). Choose another --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise ImgmlError(f"another run is using '{folder}'. Choose another --out.") from None
+    try:
+        if unfinished and not resume:
+            raise ImgmlError(f"'{folder}' holds an unfinished run. Add --resume to go on, or choose another --out.")
+        yield
+    finally:
+        shutil.rmtree(folder / _STAGING, ignore_errors=True)
+        lock.release()
+        with suppress(OSError):
+            (folder / _LOCK).unlink(missing_ok=True)
+            folder.rmdir()
+
+
+@contextmanager
+def publishing(folder: Path) -> Iterator[Path]:
+    """Write the model in the folder that this yields. model.json, which marks a model as whole, moves in last."""
+    staging = folder / _STAGING
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir()
+    yield staging
+    for file in filter(Path.is_file, staging.rglob("*")):
+        with file.open("rb+") as stream:
+            os.fsync(stream.fileno())
+    for path in sorted(staging.iterdir(), key=lambda path: path.name == MANIFEST):
+        shutil.rmtree(folder / path.name, ignore_errors=True)
+        path.replace(folder / path.name)
+    (folder / CHECKPOINT).unlink(missing_ok=True)

@@ -1,0 +1,120 @@
+"""The only way to a prediction: views, a runner and a task."""
+
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from imgml.data.decode import DEFAULT_LIMITS, ImageLike, Limits, decode
+from imgml.data.types import Floats, Pixels
+from imgml.errors import UnreadableImage
+from imgml.inference.inputs import Inputs, expand
+from imgml.inference.runners import OnnxRunner, Runner, TorchRunner
+from imgml.models import folder as model_folder
+from imgml.models.registry import default_model, locate
+from imgml.parallel import ordered_map
+from imgml.tasks import Answer, Task, View, Views
+from imgml.tasks.base import Row
+
+log = logging.getLogger(__name__)
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Predictor:
+    task: Task
+    views: Views
+    runner: Runner
+    limits: Limits = DEFAULT_LIMITS
+    folder: Path | None = None
+
+    @classmethod
+    def load(
+        cls,
+        model: str | os.PathLike[str] | None = None,
+        *,
+        device: str = "cpu",
+        limits: Limits = DEFAULT_LIMITS,
+        **options: Any,
+    ) -> "Predictor":
+        if not model:
+            model, why = default_model()
+            log.info("using the model %s (%s)", model, why)
+        folder = locate(model)
+        manifest = model_folder.read_manifest(folder)
+        task = manifest.task.with_options(**options)
+        runner = (
+            OnnxRunner(folder / model_folder.NETWORK) if device == "cpu" else TorchRunner.load(folder, task, device)
+        )
+        return cls(task, manifest.views, runner, limits, folder)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.task.labels
+
+    def predict(self, inputs: Inputs) -> list[Row]:
+        """A row for each image in `inputs`: files, folders, encoded bytes, Pillow images or RGB arrays."""
+        return list(self.rows(inputs))
+
+    def rows(self, inputs: Inputs) -> Iterator[Row]:
+        """Like `predict`, but each row comes as soon as it is ready."""
+        for item, answer in self.answers(expand(inputs), self.open):
+            yield as_row(item if isinstance(item, str) else None, answer)
+
+    def open(self, source: ImageLike) -> Pixels:
+        return decode(source, self.views.decode_side, self.limits)
+
+    def answers(
+        self, items: Iterable[Item], load: Callable[[Item], Pixels]
+    ) -> Iterator[tuple[Item, Answer | UnreadableImage]]:
+        """Each item, in order, with its answer or with what `load` raised."""
+
+        def work(chunk: list[Item]) -> list[tuple[Item, Answer | UnreadableImage]]:
+            loaded = [_attempt(load, item) for item in chunk]
+            answers = iter(self.answer([image for image in loaded if isinstance(image, np.ndarray)]))
+            results = (next(answers) if isinstance(image, np.ndarray) else image for image in loaded)
+            return list(zip(chunk, results, strict=True))
+
+        remaining = iter(items)
+        for done in ordered_map(work, iter(lambda: list(islice(remaining, self.runner.batch)), [])):
+            yield from done
+
+    def answer(self, images: Sequence[Pixels]) -> list[Answer]:
+        views = [self.views(self.task.prepare(image)) for image in images]
+        outputs = iter(self._run([view for own in views for view in own]))
+        return [
+            self.task.decode(image, own, list(islice(outputs, len(own))))
+            for image, own in zip(images, views, strict=True)
+        ]
+
+    def _run(self, views: Sequence[View]) -> list[Floats]:
+        """Only views of one shape run together: padding would let one image change another's answer."""
+        by_shape = defaultdict(list)
+        for position, view in enumerate(views):
+            by_shape[view.pixels.shape].append(position)
+        outputs = {}
+        for (height, width, _), positions in by_shape.items():
+            together = max(1, self.runner.batch * 256 * 256 // (height * width))
+            for start in range(0, len(positions), together):
+                batch = positions[start : start + together]
+                outputs.update(zip(batch, self.runner(np.stack([views[i].pixels for i in batch])), strict=True))
+        return [outputs[position] for position in range(len(views))]
+
+
+def as_row(path: str | None, answer: Answer | UnreadableImage) -> Row:
+    if isinstance(answer, UnreadableImage):
+        return {"path": path, "error": str(answer)}
+    return {"path": path, "label": answer.label, "confidence": round(answer.confidence, 4), **answer.details}
+
+
+def _attempt(load: Callable[[Item], Pixels], item: Item) -> Pixels | UnreadableImage:
+    try:
+        return load(item)
+    except UnreadableImage as error:
+        return error.with_traceback(None)  # The traceback would keep the file's bytes alive.

@@ -1,0 +1,1 @@
+"""The registry, configs and the model folder. Nothing here uses PyTorch."""

@@ -1,0 +1,81 @@
+"""A whole config, validated."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from imgml.errors import ImgmlError, listed, suggest
+from imgml.models.registry import names_a_folder
+from imgml.models.sections import NETWORKS, DatasetSection, Network, Timm, Train
+from imgml.ops import Op, parse_op
+from imgml.settings import NOTHING, as_mapping, build, build_kind, plain, relative_path
+from imgml.tasks import TASKS, VIEWS, Views
+
+Raw = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Config:
+    model: str
+    """The registry entry that this config's defaults came from."""
+    task: str
+    views: Views
+    network: Network
+    train: Train
+    init: str = "random"
+    """Where the weights start: `random`, `backbone`, a registry name or a model folder."""
+    classes: tuple[str, ...] | None = None
+    data: tuple[DatasetSection, ...] = ()
+    ops: tuple[Op, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.task not in TASKS:
+            raise ValueError(f"unknown task '{self.task}'. {suggest(self.task, TASKS)}")
+        fits = TASKS[self.task].fits
+        if self.views.kind not in fits:
+            raise ValueError(f"the task '{self.task}' needs views of kind {listed(fits)}, not '{self.views.kind}'.")
+        if self.network.kind not in (networks := sorted(fits[self.views.kind])):
+            raise ValueError(f"'{self.views.kind}' views need a network of kind {listed(networks)}.")
+        if self.init == "backbone" and not isinstance(self.network, Timm):
+            raise ValueError(f"a '{self.network.kind}' network has no backbone to start from. Set 'init: random'.")
+        if not TASKS[self.task].by_class and (self.classes or self.train.class_weights != "none"):
+            raise ValueError(f"the task '{self.task}' has no classes to choose or to weight.")
+
+    @classmethod
+    def parse(cls, raw: Mapping[str, Any]) -> "Config":
+        return build(
+            cls,
+            raw,
+            "",
+            views=build_kind(VIEWS, raw.get("views"), "views"),
+            network=build_kind(NETWORKS, raw.get("network"), "network"),
+            train=build(Train, raw.get("train"), "train"),
+            data=tuple(map(_parse_source, as_list(raw.get("data")))),
+            ops=tuple(map(parse_op, as_list(raw.get("ops")))),
+        )
+
+    def raw(self, folder: Path) -> Raw:
+        """Plain data for a file in `folder`, with every path relative to it."""
+        config = self
+        if self.init not in ("random", "backbone") and names_a_folder(self.init):
+            config = replace(config, init=relative_path(Path(self.init), folder))
+        if isinstance(self.network, Timm) and Path(self.network.backbone).is_dir():
+            backbone = relative_path(Path(self.network.backbone), folder)
+            config = replace(config, network=replace(self.network, backbone=backbone))
+        return plain(config, folder)
+
+
+def as_list(value: Any) -> list[Any]:
+    """A setting that takes a list also takes one item, or none."""
+    if value in (*NOTHING, "none"):
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _parse_source(raw: Any) -> DatasetSection:
+    fields = {"path": raw} if isinstance(raw, str | Path) else as_mapping(raw, "data")
+    section = build(DatasetSection, fields, "data")
+    if "path" not in fields:
+        raise ImgmlError("each source under 'data' needs a 'path'.")
+    return section

@@ -1,0 +1,61 @@
+"""The model folder's format."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from imgml.data.text_files import read_json
+from imgml.errors import ImgmlError
+from imgml.models.registry import MANIFEST
+from imgml.settings import plain
+from imgml.tasks import TASKS, VIEWS, Task, Views
+
+FORMAT_VERSION = 1
+
+NETWORK = "model.onnx"
+WEIGHTS = "weights.safetensors"
+CONFIG = "config.yaml"
+RUN = "run"
+CHECKPOINT = "checkpoint.safetensors"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What model.json says: all that is needed to use the network."""
+
+    task: Task
+    views: Views
+
+    def to_json(self) -> str:
+        content = {
+            "format": FORMAT_VERSION,
+            "task": self.task.kind,
+            "views": plain(self.views),
+            "labels": self.task.labels,
+            "calibration": self.task.calibration,
+        }
+        return json.dumps(content, indent=2) + "\n"
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).exists():
+        if (folder / CHECKPOINT).exists():
+            raise ImgmlError(f"the run in '{folder}' is not finished. Go on with: imgml train --resume --out {folder}")
+        raise ImgmlError(f"'{folder}' is not a model folder: it has no {MANIFEST}.")
+    content: Any = read_json(folder / MANIFEST)
+    try:
+        if content["format"] > FORMAT_VERSION:
+            raise ImgmlError(
+                f"'{folder}' is in model format {content['format']}, and this imgml reads up to {FORMAT_VERSION}. "
+                "Upgrade imgml."
+            )
+        views = dict(content["views"])
+        task = TASKS[content["task"]](tuple(content["labels"]), dict(content["calibration"]))
+        return Manifest(task, VIEWS[views.pop("kind")](**views))
+    except (KeyError, TypeError, ValueError) as error:
+        raise damaged(folder / MANIFEST, error) from None
+
+
+def damaged(file: Path, cause: object) -> ImgmlError:
+    return ImgmlError(f"{file} is missing or damaged ({cause}). Copy the model folder again, or retrain it.")

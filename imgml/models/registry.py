@@ -1,0 +1,88 @@
+"""The models that have names, and how a name or a path leads to a model folder."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from imgml.errors import ImgmlError, suggest
+
+RUNS = Path("runs")
+MANIFEST = "model.json"
+DEFAULT_ENTRY = "classifier"
+AMPLE_SECONDS_AN_IMAGE = 0.05
+
+_HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    task: str
+    summary: str
+    weights: str | None = None
+    """The folder in `shipped/` that holds it ready trained."""
+    ample: dict[str, Any] = field(default_factory=dict)
+    """Other defaults, for a time budget of `AMPLE_SECONDS_AN_IMAGE` or more."""
+
+    @property
+    def config_file(self) -> Path:
+        return _HERE / "entries" / f"{self.name}.yaml"
+
+    @property
+    def folder(self) -> Path | None:
+        return _HERE / "shipped" / self.weights if self.weights else None
+
+
+_ENTRIES = (
+    Entry(
+        "classifier",
+        "classify",
+        "Your own classes: a pretrained backbone, fine-tuned",
+        ample={
+            "views.size": 256,
+            "views.train_size": 192,
+            "network.freeze": 0.1,
+            "ops": ["rotate:degrees=10", "crop:area=0.15", "brightness:amount=0.15", "colour:saturation=0.15,tint=0"],
+        },
+    ),
+)
+ENTRIES = {entry.name: entry for entry in _ENTRIES}
+
+
+def names_a_folder(model: str | os.PathLike[str]) -> bool:
+    """A folder wins over a registry name only when it is written as a path."""
+    return not isinstance(model, str) or model not in ENTRIES
+
+
+def locate(model: str | os.PathLike[str]) -> Path:
+    """The folder that holds a trained model."""
+    if not names_a_folder(model):
+        if folder := ENTRIES[str(model)].folder:
+            return folder
+        raise ImgmlError(f"'{model}' has to be trained first: imgml train --model {model} --data DATA")
+    if not (folder := Path(model)).is_dir():
+        known = [*ENTRIES, *(run.as_posix() for run in finished_runs())]
+        raise ImgmlError(f"'{model}' is neither a model's name nor a folder. {suggest(str(model), known)}")
+    return folder
+
+
+def model_for_checks(model: str | os.PathLike[str] | None, check: str) -> str | os.PathLike[str]:
+    """A check must not pass on a model that happened to be lying around."""
+    if named := model or os.environ.get("IMGML_MODEL"):
+        return named
+    raise ImgmlError(f"{check} needs the model to be named, with --model or $IMGML_MODEL.")
+
+
+def default_model() -> tuple[str | Path, str]:
+    """The model to use when the command names none, and why."""
+    if name := os.environ.get("IMGML_MODEL"):
+        return name, "from $IMGML_MODEL"
+    if runs := finished_runs():
+        return runs[-1], "the newest finished run"
+    raise ImgmlError(f"there is no finished run in ./{RUNS}. Name a model with --model.")
+
+
+def finished_runs() -> list[Path]:
+    """Oldest first."""
+    return [manifest.parent for manifest in sorted(RUNS.glob(f"*/{MANIFEST}"), key=os.path.getmtime)]

@@ -1,0 +1,93 @@
+"""The sections of a config that describe data, networks and training."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Literal
+
+from annotated_types import Ge, Lt
+
+from imgml.settings import Count, Kind, NonNegative, Positive, Share, seconds
+
+Activation = Literal["relu", "leaky_relu", "gelu", "silu", "tanh", "sigmoid"]
+Dropout = Annotated[float, Ge(0), Lt(1)]
+
+
+@dataclass(frozen=True)
+class DatasetSection:
+    path: Path = Path()
+    weight: Positive | None = None
+    """This source's share of each batch, against the others'. Datasets without one share a weight of 1 by size."""
+    rename: dict[str, str] = field(default_factory=dict)
+    labels_from_names: bool = False
+
+
+@dataclass(frozen=True)
+class Network(Kind):
+    dropout: Dropout = 0.0
+
+
+@dataclass(frozen=True)
+class Timm(Network):
+    """A backbone from timm, by name or from a folder, under a new linear head."""
+
+    kind = "timm"
+    backbone: str = "mobilenetv3_large_100.ra_in1k"
+    freeze: Share = 0.4
+    """The share of a pretrained backbone's blocks, from the input, that stay as they are."""
+
+
+@dataclass(frozen=True)
+class Perceptron(Network):
+    kind = "perceptron"
+    hidden: tuple[Count, ...] = (128,)
+    activation: Activation = "relu"
+
+
+@dataclass(frozen=True)
+class Conv(Perceptron):
+    """Convolutions, each followed by 2 by 2 pooling, and then a perceptron."""
+
+    kind = "conv"
+    channels: tuple[Count, ...] = (32, 64, 128)
+    kernel: Count = 3
+    batch_norm: bool = True
+
+
+_NETWORKS: tuple[type[Network], ...] = (Timm, Conv, Perceptron)
+NETWORKS = {network.kind: network for network in _NETWORKS}
+
+
+@dataclass(frozen=True)
+class Train:
+    epochs: Positive | None = None
+    steps: Count | tuple[Annotated[int, Ge(0)], ...] | None = None
+    """A total, or the steps in each leg of the schedule, as a run with a time budget saves them."""
+    time: str | float | None = None
+    batch_size: Count = 32
+    optimiser: Literal["adamw", "muon"] = "adamw"
+    learning_rate: Positive = 3e-3
+    head_learning_rate: Positive | None = None
+    weight_decay: NonNegative = 0.01
+    warmup: Annotated[float, Ge(0), Lt(1)] = 0.25
+    label_smoothing: Dropout = 0.0
+    class_weights: Literal["none", "sqrt", "balanced"] | dict[str, Positive] = "none"
+    patience: Count | None = 8
+    """Stop after this many validations in a row that improve neither accuracy nor loss."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    seed: Annotated[int, Ge(0), Lt(2**63)] = 0
+    max_unreadable: Share = 0.05
+    cache_gigabytes: NonNegative = 16
+    half_on_disk: bool = False
+
+    def __post_init__(self) -> None:
+        if self.epochs and self.steps:
+            raise ValueError("give 'epochs' or 'steps', not both.")
+        if isinstance(self.steps, tuple) and len(self.steps) == 1:
+            object.__setattr__(self, "steps", self.steps[0])
+        if self.steps is not None and not sum(self.steps if isinstance(self.steps, tuple) else [self.steps]):
+            raise ValueError("'steps' must add up to 1 or more.")
+        _ = self.seconds
+
+    @property
+    def seconds(self) -> float | None:
+        return None if self.time is None else seconds(self.time)

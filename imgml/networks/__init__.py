@@ -1,0 +1,1 @@
+"""Networks, losses and export. This package imports PyTorch, so it is imported only when needed."""

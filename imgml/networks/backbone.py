@@ -1,0 +1,108 @@
+"""A timm backbone under a new head."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from imgml.errors import ImgmlError, suggest
+from imgml.models.sections import Timm
+from imgml.networks.body import Body
+from imgml.networks.folding import fold_batch_norms, sharing_weights
+from imgml.privacy import no_telemetry
+
+with no_telemetry():
+    import huggingface_hub.constants
+    import timm
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+log = logging.getLogger(__name__)
+
+_HUB_WEIGHTS = "model.safetensors"
+
+
+class Backbone(Body):
+    def __init__(self, section: Timm, recipe: dict[str, Any], size: int, outputs: int, pretrained: bool) -> None:
+        arguments = {**recipe["arguments"], **({} if recipe["any_size"] else {"img_size": size})}
+        if pretrained:
+            arguments["pretrained_cfg_overlay"] = {"file": _weights_file(section.backbone), "custom_load": False}
+        features = timm.create_model(recipe["name"], pretrained=pretrained, num_classes=0, **arguments)
+        super().__init__(recipe["mean"], recipe["std"])
+        self.recipe, self.freeze = recipe, section.freeze
+        self.features = features
+        self.dropout = nn.Dropout(section.dropout)
+        self.head = nn.Linear(getattr(features, "head_hidden_size", None) or features.num_features, outputs)
+        # From zero, the head sends no noise back into the pretrained features.
+        nn.init.zeros_(self.head.weight)
+        nn.init.zeros_(self.head.bias)
+        self._size = size
+
+    def logits(self, pixels: Tensor) -> Tensor:
+        return self.head(self.dropout(self.features(pixels)))
+
+    def for_training(self, pretrained: bool) -> Body:
+        if not pretrained:
+            return self
+        if self.freeze:
+            blocks = timm.models.group_parameters(self.features, self.features.group_matcher(), return_values=True)
+            for depth in sorted(blocks)[: round(self.freeze * len(blocks))]:
+                for parameter in blocks[depth]:
+                    parameter.requires_grad_(False)
+            for module in self.features.modules():
+                # Depthwise filters are few and general, and on a CPU their gradients cost more than all the rest.
+                if isinstance(module, nn.Conv2d) and 1 < module.groups == module.in_channels:
+                    module.requires_grad_(False)
+        twin = sharing_weights(self)
+        twin.features = fold_batch_norms(twin.features, torch.randn(1, 3, self._size, self._size))
+        return twin
+
+
+def describe(backbone: str) -> dict[str, Any]:
+    """All that it takes to build a backbone again without its folder or the hub."""
+    if Path(backbone).is_dir():
+        try:
+            saved = json.loads((Path(backbone) / "config.json").read_bytes())
+            name, arguments, settings = saved["architecture"], saved.get("model_args", {}), saved.get("pretrained_cfg")
+        except (OSError, ValueError, KeyError):
+            raise ImgmlError(f"'{backbone}' is not a timm model folder: it needs timm's config.json.") from None
+    else:
+        name, arguments, settings = backbone.removeprefix("timm/"), {}, None
+    known = timm.list_pretrained()
+    if not timm.is_model(name) or ("." in name and name not in known):
+        advice = suggest(name, known if "." in name else timm.list_models())
+        raise ImgmlError(f"the backbone '{backbone}' is neither a timm model nor a folder. {advice}")
+    defaults = timm.models.get_pretrained_cfg(name)
+    settings = {**(defaults.to_dict() if defaults else {}), **(settings or {})}
+    return {
+        "name": name,
+        "arguments": arguments,
+        "mean": settings.get("mean", (0.5,) * 3),
+        "std": settings.get("std", (0.25,) * 3),
+        "any_size": not settings.get("fixed_input_size"),
+    }
+
+
+def _weights_file(backbone: str) -> str:
+    if Path(backbone).is_dir():
+        if not (file := Path(backbone) / _HUB_WEIGHTS).exists():
+            raise ImgmlError(f"the backbone folder '{backbone}' has no {_HUB_WEIGHTS}.")
+        return str(file)
+    settings = timm.models.get_pretrained_cfg(backbone.removeprefix("timm/"))
+    if not (repository := settings and settings.hf_hub_id):
+        raise ImgmlError(
+            f"timm has no pretrained weights for '{backbone}'. To train it from nothing: --set init=random"
+        )
+    if isinstance(cached := try_to_load_from_cache(repository, _HUB_WEIGHTS), str):
+        return cached
+    log.info("downloading %s from %s", repository, huggingface_hub.constants.ENDPOINT)
+    try:
+        return hf_hub_download(repository, _HUB_WEIGHTS)
+    except Exception as error:  # The hub's client lets its HTTP library's errors through.
+        raise ImgmlError(
+            f"cannot get the weights of '{backbone}' from the Hugging Face hub ({type(error).__name__}). Try again "
+            f"with a connection, or copy config.json and {_HUB_WEIGHTS} of {repository} into a folder and pass "
+            "--set network.backbone=FOLDER. To train without pretrained weights: --set init=random"
+        ) from None

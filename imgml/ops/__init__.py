@@ -1,0 +1,50 @@
+"""Random changes to examples. The same ops serve training, `augment` and `evaluate --op`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from imgml.errors import ImgmlError, suggest
+from imgml.ops import colour, geometry
+from imgml.ops.base import Op, apply
+from imgml.settings import as_mapping, build
+
+__all__ = ["OPS", "Op", "apply", "parse_op"]
+
+_ALL: tuple[type[Op], ...] = (
+    geometry.Flip,
+    geometry.Rotate,
+    geometry.Shear,
+    geometry.Zoom,
+    geometry.Stretch,
+    geometry.Crop,
+    geometry.Perspective,
+    colour.Brightness,
+    colour.ColourJitter,
+    colour.Contrast,
+    colour.Blur,
+    colour.Noise,
+    colour.Jpeg,
+    colour.Downscale,
+    colour.Erase,
+)
+OPS = {op.kind: op for op in _ALL}
+
+
+def parse_op(spec: str | Mapping[str, Any]) -> Op:
+    name, fields = op_fields(spec)
+    if name not in OPS:
+        raise ImgmlError(f"unknown op '{name}'. {suggest(name, OPS)}")
+    return build(OPS[name], fields, name)
+
+
+def op_fields(spec: str | Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Read `rotate:degrees=20,p=0.5`, `{kind: rotate, degrees: 20}` or `{rotate: {degrees: 20}}`."""
+    if isinstance(spec, str):
+        name, _, arguments = spec.partition(":")
+        pairs = (argument.partition("=") for argument in arguments.split(",") if argument)
+        return name.strip(), {key.strip(): value.strip() for key, _, value in pairs}
+    fields = dict(as_mapping(spec, "ops"))
+    if "kind" not in fields and len(fields) == 1:
+        [(name, inner)] = fields.items()
+        return name, dict(as_mapping(inner, name))
+    return str(fields.pop("kind", "")), fields

@@ -1,0 +1,51 @@
+"""Ordered, bounded work on threads. Pillow, OpenCV and ONNX Runtime release the GIL."""
+
+import os
+import queue
+import threading
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def cores() -> int:
+    """How many threads to use: $IMGML_THREADS, else the processors that this process may run on."""
+    if (asked := os.environ.get("IMGML_THREADS", "")).isdecimal():
+        return max(1, int(asked))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None, ahead: int = 8
+) -> Generator[Result, None, None]:
+    """Like `map`, with at most `ahead` results a worker waiting, so memory does not grow with `items`.
+
+    `items` is read on a thread of its own: a slow producer, such as a pipe, never holds back a finished result.
+    """
+    workers = workers or cores()
+    pool = ThreadPoolExecutor(workers)
+    pending: queue.SimpleQueue[Future[Result] | BaseException | None] = queue.SimpleQueue()
+    room = threading.Semaphore(workers * ahead)
+
+    def feed() -> None:
+        try:
+            for item in items:
+                room.acquire()
+                pending.put(pool.submit(function, item))
+            pending.put(None)
+        except BaseException as error:
+            pending.put(error)
+
+    threading.Thread(target=feed, daemon=True).start()
+    try:
+        while (head := pending.get()) is not None:
+            if isinstance(head, BaseException):
+                raise head
+            yield head.result()
+            room.release()
+    finally:
+        pool.shutdown(cancel_futures=True)
+        room.release()  # Wakes the feeder, which then finds the pool shut and ends.

@@ -1,0 +1,19 @@
+"""Keeps libraries from reporting usage."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_SWITCHES = ("ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY")
+
+
+@contextmanager
+def no_telemetry() -> Iterator[None]:
+    """Wrap a first import. The libraries read these switches once, so the user's environment is put back after."""
+    added = [name for name in _SWITCHES if name not in os.environ]
+    os.environ.update(dict.fromkeys(added, "1"))
+    try:
+        yield
+    finally:
+        for name in added:
+            os.environ.pop(name, None)

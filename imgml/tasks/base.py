@@ -1,0 +1,129 @@
+"""What the loop, the evaluator and the predictor know of a task."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, Literal, Self
+
+from numpy.typing import NDArray
+
+from imgml.data.types import Example, Floats, Pixels, Sample
+from imgml.errors import ImgmlError, suggest
+from imgml.options import Options, flag
+from imgml.tasks.views import View, Views
+
+Row = dict[str, Any]
+Metrics = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Answer:
+    label: str
+    confidence: float
+    details: Row = field(default_factory=dict)
+    """More fields for the output row."""
+    probabilities: Floats | None = None
+    """One for each of the task's labels, where it chooses among them."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """An answer beside the truth."""
+
+    sample: Sample
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    """Gives meaning to a network's numbers: targets on the way in, answers and scores on the way out."""
+
+    kind: ClassVar[str]
+    loss: ClassVar[str]
+    """A name in `imgml.networks.losses`."""
+    activation: ClassVar[Literal["softmax", "sigmoid"]] = "softmax"
+    by_class: ClassVar[bool] = False
+    """Labels are classes: splits are stratified, and a resized copy counts as a copy."""
+    accepts: ClassVar[frozenset[str]] = frozenset()
+    """The fields of `Options` that apply."""
+    fits: ClassVar[dict[str, frozenset[str]]]
+    """The kinds of network that can do this task, by the kind of views."""
+    metric_names: ClassVar[tuple[str, ...]] = ()
+    """The numbers in `metrics` that a requirement may name."""
+
+    labels: tuple[str, ...] = ()
+    calibration: dict[str, float] = field(default_factory=dict)
+    options: Options = field(default_factory=Options)
+
+    def with_options(self, **options: Any) -> Self:
+        known = [option.name for option in fields(Options)]
+        given = {name: value for name, value in options.items() if value is not None and value is not False}
+        for name in given:
+            if name not in known:
+                raise ImgmlError(f"unknown option '{name}'. {suggest(name, known)}")
+            if name not in self.accepts:
+                raise ImgmlError(f"{flag(name)} does not apply to this model, whose task is '{self.kind}'.")
+        return replace(self, options=replace(self.options, **given))
+
+    # Training
+
+    @classmethod
+    @abstractmethod
+    def for_labels(cls, labels: Iterable[str], inherited: Sequence[str]) -> Self:
+        """The task for data with these labels, going on from a model whose own were `inherited`."""
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """A name for each channel of the network's output. Fine-tuning keeps the weights of those that stay."""
+        return self.labels
+
+    @classmethod
+    def learns_from(cls, sample: Sample) -> bool:
+        return sample.label is not None
+
+    def check(self, sample: Sample, size: tuple[int, int], views: Views) -> None:  # noqa: B027
+        """Refuse a sample, of this width and height, that could never be learnt."""
+
+    @abstractmethod
+    def targets(self, examples: Sequence[Example]) -> NDArray[Any]:
+        """What the loss compares a batch's output with."""
+
+    def validation_loss(self, outcomes: Sequence[Outcome]) -> float:
+        """Falls as a model improves, even once its accuracy has stopped rising."""
+        return sum(abs(self.is_right(outcome) - outcome.answer.confidence) for outcome in outcomes) / len(outcomes)
+
+    def calibrated(self, outcomes: Sequence[Outcome]) -> Self:
+        """Fit confidences to outcomes on validation data, which were found without calibration."""
+        return self
+
+    # Answering
+
+    def prepare(self, image: Pixels) -> Pixels:
+        """The image as the views should get it."""
+        return image
+
+    @abstractmethod
+    def decode(self, image: Pixels, views: Sequence[View], outputs: Sequence[Floats]) -> Answer:
+        """The answer for one image, from the network's probabilities for each of its views."""
+
+    def check_label(self, label: str) -> None:
+        """Refuse a label that this task can never give."""
+        if label not in self.labels:
+            raise ImgmlError(f"this model never answers '{label}'. {suggest(label, self.labels)}")
+
+    def reasons(self, row: Row) -> list[str]:
+        """Why a row that failed a check has its label."""
+        return [f"{row['path']}: {row['label']} ({row['confidence']:.0%})"]
+
+    # Scoring
+
+    def truth(self, sample: Sample) -> str | None:
+        """The right answer, or None if the sample does not say."""
+        return sample.label
+
+    def is_right(self, outcome: Outcome) -> bool:
+        return outcome.answer.label == self.truth(outcome.sample)
+
+    @abstractmethod
+    def metrics(self, outcomes: Sequence[Outcome]) -> Metrics:
+        """Scores beyond accuracy."""
