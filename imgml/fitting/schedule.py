@@ -24,8 +24,8 @@ def planned_legs(train: Train, images: int) -> list[int] | None:
     elif train.time:
         return None
     elif images:
-        # Five epochs suit a few thousand images. Fewer images need more epochs, and more images fewer.
-        steps = max(_FEWEST_STEPS, math.ceil(5 * (2400 / images) ** 0.35 * images / train.batch_size))
+        # Seven epochs suit a few thousand images. Fewer images need more epochs, and more images fewer.
+        steps = max(_FEWEST_STEPS, math.ceil(7 * (2400 / images) ** 0.35 * images / train.batch_size))
     else:
         steps = _GENERATED_STEPS
     count = min(LEGS, steps)

@@ -32,7 +32,7 @@ class Timm(Network):
 
     kind = "timm"
     backbone: str = "mobilenetv3_large_100.ra_in1k"
-    freeze: Share = 0.4
+    freeze: Share = 0.5
     """The share of a pretrained backbone's blocks, from the input, that stay as they are."""
 
 

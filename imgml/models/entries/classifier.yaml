@@ -11,7 +11,7 @@ views:
 network:
   kind: timm
   backbone: mobilenetv3_large_100.ra_in1k  # any timm name, or a folder
-  freeze: 0.4
+  freeze: 0.5
   dropout: 0
 
 # No flips and no colour changes: for some classes they would change the label.
@@ -23,7 +23,7 @@ train:
   epochs: null  # null: by the size of the data. Or give steps, or time.
   batch_size: 32
   learning_rate: 3e-4
-  head_learning_rate: 4e-3
-  label_smoothing: 0.1
+  head_learning_rate: 2e-3
+  label_smoothing: 0.2
   class_weights: sqrt  # none, sqrt, balanced, or a weight for each class
   patience: 8
