@@ -11,6 +11,12 @@ def _option(default: Any, metavar: str, meaning: str) -> Any:
 @dataclass(frozen=True)
 class Options:
     top: int | None = _option(None, "K", "Classifiers: also give the K likeliest classes.")
+    level: str | None = _option(None, "AA|AAA", "Contrast: the WCAG level. Default: AA.")
+    scale: float | None = _option(None, "N", "Contrast: image pixels to a CSS pixel. Turns on the large-text rule.")
+    page_colour: str | None = _option(None, "COLOUR", "Contrast: what lies behind transparency. Default: white.")
+    alphabet: str | None = _option(None, "CHARS", "Readers: answer only with these characters, like 0-9A-F.")
+    length: str | None = _option(None, "N|N-M", "Readers: answer with this many characters.")
+    ignore_case: bool = _option(False, "", "Readers: count a letter's two cases as one.")
 
 
 def flag(option: str) -> str:

@@ -105,7 +105,9 @@ def _run(
     from imgml.networks.devices import pick_device
 
     where, recipe = pick_device(device), recipe_for(config)
-    config = replace(config, views=config.views.fitted([record.size for record in corpus.train], recipe["any_size"]))
+    config = replace(
+        config, views=config.views.fitted([record.size for record in corpus.train or corpus.val], recipe["any_size"])
+    )
     for record in corpus.train:
         task.check(record.sample, record.size, config.views)
     torch.manual_seed(config.train.seed)

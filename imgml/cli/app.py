@@ -11,7 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import imgml
-from imgml.cli import evaluate, models, predict, train
+from imgml.cli import augment, evaluate, models, predict, train
 from imgml.cli.shared import Exit, say
 from imgml.errors import ImgmlError
 
@@ -21,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for verb in (train.train, evaluate.evaluate, predict.predict, models.models):
+for verb in (augment.augment, train.train, evaluate.evaluate, predict.predict, models.models):
     app.command()(verb)
 
 
@@ -57,6 +57,7 @@ def run() -> NoReturn:
     # A command is too short-lived to gain from collecting the many objects that importing its libraries makes.
     gc.set_threshold(100_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, on the cores that we are using.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # Each image already has a thread.
     warnings.filterwarnings("ignore", module="PIL")
     log = logging.getLogger("imgml")
     log.addHandler(_Notes())

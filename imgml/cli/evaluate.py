@@ -22,9 +22,7 @@ def evaluate(
             metavar="CHECK", help="Exit 1 unless this holds: 'accuracy>=0.9', 'recall[cat]>=0.8'. Repeatable."
         ),
     ] = None,
-    op: Annotated[
-        list[str] | None, typer.Option(metavar="NAME[:key=value,...]", help="Change each image first. Repeatable.")
-    ] = None,
+    op: shared.Ops = None,
     format: Annotated[Format, typer.Option(help="json also has a row for each image.")] = Format.table,
     labels_from_names: shared.LabelsFromNames = False,
     seed: shared.Seed = None,

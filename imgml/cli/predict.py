@@ -15,6 +15,10 @@ def predict(
     fail_on: Annotated[
         list[str] | None, typer.Option(metavar="LABEL", help="Exit 1 if any image gets this label. Repeatable.")
     ] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="F.jsonl", help="Fail only on what is new or worse since these rows.")
+    ] = None,
+    annotate: Annotated[str | None, typer.Option(metavar="DIR", help="Write each image with its answer drawn.")] = None,
     device: shared.Device = "cpu",
     max_megapixels: shared.MaxMegapixels = 200,
     max_megabytes: shared.MaxMegabytes = 256,
@@ -25,7 +29,9 @@ def predict(
     \b
     Examples:
       imgml predict photos/ --model runs/mine --top 3
-      git diff --name-only | imgml predict - --model runs/mine --fail-on blurry
+      imgml predict assets/ --model contrast --fail-on fail --annotate out/
+      git diff --name-only --diff-filter=d | imgml predict - --model contrast --baseline known.jsonl
+      imgml predict scans/ --model digits --length 4
     """
     from imgml.predict import predict
 
@@ -34,13 +40,15 @@ def predict(
         model,
         min_confidence=min_confidence,
         fail_on=fail_on or (),
+        baseline=baseline,
+        annotate=annotate,
         device=device,
         limits=shared.limits(max_megapixels, max_megabytes),
         **options,
     )
 
     def cut_off() -> None:
-        if fail_on and not predictions.failures:
+        if predictions.fail_on and not predictions.failures:
             shared.say("error: the output was closed before every image had been checked.")
             raise typer.Exit(shared.Exit.CANNOT)
 

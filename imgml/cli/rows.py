@@ -65,6 +65,7 @@ def _table_printer(label_width: int) -> Callable[[Row], None]:
             label = Text("unsure", "yellow") if row["label"] is None else Text(visible(row["label"]), "cyan")
             confidence = f"{row['confidence']:.1%}"
             note = ", ".join(f"{other['label']} {other['confidence']:.1%}" for other in row.get("top", [])[1:])
+            note += f"{row['ratio']:.2f}:1" if row.get("ratio") else ""
         label.pad_right(max(0, label_width - label.cell_len))
         line = Text.assemble(label, f"  {confidence:>10}  {visible(row['path'])}")
         console.print(line.append(f"  {visible(note)}", "dim") if note else line)

@@ -33,11 +33,14 @@ Model = Annotated[
         "--model",
         "-m",
         metavar="M",
-        help="A registry name or a model folder. Default: $IMGML_MODEL, else the newest finished run in ./runs.",
+        help="A registry name or a model folder. Default: $IMGML_MODEL, else the newest run in ./runs, else contrast.",
     ),
 ]
 Device = Annotated[str, typer.Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", min=0, help="Another seed gives other random choices.")]
+Ops = Annotated[
+    list[str] | None, typer.Option("--op", metavar="NAME[:key=value,...]", help="Change each image. Repeatable.")
+]
 LabelsFromNames = Annotated[
     bool, typer.Option("--labels-from-names", help="Each file is named for its label: 2b827.png, 2b827_3.png.")
 ]

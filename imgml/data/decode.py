@@ -1,8 +1,10 @@
 """The one image decoder: any supported file to upright sRGB bytes."""
 
+import codecs
 import functools
 import hashlib
 import io
+import math
 import os
 import stat
 from dataclasses import dataclass
@@ -14,12 +16,12 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from imgml.data.types import Pixels
 from imgml.errors import UnreadableImage
+from imgml.wcag import Colour
 
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
 
 ImageLike = str | os.PathLike[str] | bytes | Image.Image | Pixels
-Colour = tuple[int, int, int]
 WHITE: Colour = (255, 255, 255)
 
 # Pillow knows more, but some of those (EPS) run other programs on the file.
@@ -85,6 +87,13 @@ def flatten(image: Pixels, page: Colour = WHITE) -> Pixels:
     return np.asarray(backdrop)
 
 
+def contrasting_page(image: Pixels) -> Colour:
+    """Black or white: the page on which what is drawn on a transparent image shows best."""
+    if image.shape[2] == 3 or np.mean(cv2.mean(image, np.ascontiguousarray(image[..., 3]))[:3]) < 150:
+        return WHITE
+    return (0, 0, 0)
+
+
 def resize(image: Pixels, width: int, height: int) -> Pixels:
     """Resize without aliasing. Halving is OpenCV's fast case, and leaves the last step under a factor of two."""
     while True:
@@ -116,6 +125,13 @@ def _open(data: bytes, limits: Limits) -> Image.Image:
     if Image.MAX_IMAGE_PIXELS:
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, most_pixels)
     too_large = UnreadableImage(f"over the limit of {limits.megapixels:g} megapixels; --max-megapixels raises it")
+    if data[:64].lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith((b"<svg", b"<?xml", b"<!--", b"<!DOCTYPE svg")):
+        from imgml.data.svg import Drawing
+
+        drawing = Drawing(data)
+        if math.prod(drawing.size) > most_pixels:
+            raise too_large
+        data = drawing.png()
     try:
         image = Image.open(io.BytesIO(data), formats=formats)
     except Image.DecompressionBombError:

@@ -1,7 +1,7 @@
 """Reads the text files that users edit, and keeps their text from being run by a spreadsheet."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,11 @@ def read_json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         if not isinstance(row, dict) or not isinstance(row.get("path"), str):
             raise ImgmlError(f'{where}: expected a JSON object with a "path".')
         yield where, row
+
+
+def write_json_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(f"{json.dumps(row)}\n" for row in rows)
 
 
 def escape_cell(text: str) -> str:

@@ -38,7 +38,7 @@ class Example:
     label: str | None = None
     boxes: tuple[Box, ...] | None = None
     mask: Pixels | None = None
-    """How much of each pixel is ink, 0 to 255."""
+    """How much of each pixel is ink, and how much is the core of a line: two channels, 0 to 255."""
     ratios: tuple[float, ...] | None = None
     """The true contrast of the text in each box."""
 

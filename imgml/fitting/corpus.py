@@ -11,13 +11,14 @@ import numpy as np
 
 from imgml.data.cache import ImageCache
 from imgml.data.dataset import no_labels_error, read_dataset
-from imgml.data.decode import Limits, decode
+from imgml.data.decode import Limits, content_hash, decode
 from imgml.data.survey import Record, Survey, survey
 from imgml.data.types import Example, Pixels, Sample, Source
 from imgml.errors import ImgmlError, counted, listed, suggest
 from imgml.models.config import Config
-from imgml.models.sections import DatasetSection
+from imgml.models.sections import DatasetSection, GeneratorSection
 from imgml.models.seen import Seen
+from imgml.ops.base import size_of
 from imgml.tasks import TASKS, Views
 
 log = logging.getLogger(__name__)
@@ -30,14 +31,17 @@ class Images:
     cache: ImageCache
     views: Views
     limits: Limits
+    generated: dict[str, Pixels] = field(default_factory=dict)
 
     def keep(self, digest: str, image: Pixels) -> None:
         self.cache.put(digest, self.views.for_cache(image))
 
     def get(self, record: Record) -> Pixels:
-        if (cached := self.cache.get(record.hash)) is not None:
-            return cached
-        return self.views.for_cache(decode(record.sample.path, self.views.decode_side, self.limits))
+        cached = self.cache.get(record.hash)
+        return self.views.for_cache(self.original(record)) if cached is None else cached
+
+    def original(self, record: Record) -> Pixels:
+        return decode(self.generated.get(record.hash, record.sample.path), self.views.decode_side, self.limits)
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,22 @@ class DatasetSource:
     def example(self, index: int, rng: np.random.Generator) -> Example:
         record = self.records[index]
         return Example(self.images.get(record), record.sample.label, record.sample.boxes)
+
+
+@dataclass(frozen=True)
+class GeneratorSource:
+    section: GeneratorSection
+
+    @property
+    def labels(self) -> list[str]:
+        renamed = (self.section.rename.get(label, label) for label in self.section.generator.labels)
+        return list(filter(None, renamed))
+
+    def example(self, index: int, rng: np.random.Generator) -> Example:
+        while True:
+            example = self.section.generator.example(index, rng)
+            if (renamed := self.section.rename.get(example.label or "")) != "":
+                return replace(example, label=renamed or example.label)
 
 
 @dataclass(frozen=True)
@@ -64,16 +84,18 @@ class Corpus:
     feeds: list[Feed] = field(default_factory=list)
     train: list[Record] = field(default_factory=list)
     val: list[Record] = field(default_factory=list)
+    generated_labels: list[str] = field(default_factory=list)
     seconds_to_read: float = 0.0
     """For one image, from its file."""
 
     @property
     def labels(self) -> list[str]:
-        return [record.sample.label for record in self.train if record.sample.label is not None]
+        return [r.sample.label for r in self.train if r.sample.label is not None] + self.generated_labels
 
     @property
     def class_counts(self) -> Counter[str]:
-        return Counter(self.labels)
+        """In the training images or, where all are generated, in the generated validation images."""
+        return Counter(record.sample.label or "" for record in self.train or self.val)
 
     @property
     def digest(self) -> str:
@@ -86,7 +108,7 @@ def list_samples(config: Config) -> list[tuple[DatasetSection, list[Sample]]]:
     """Each dataset's usable samples, without opening an image."""
     if not config.data:
         raise ImgmlError("there is nothing to train on. Pass --data, or a --config that has 'data'.")
-    datasets = [(section, list(_usable(section, config))) for section in config.data]
+    datasets = [(s, list(_usable(s, config))) for s in config.data if isinstance(s, DatasetSection)]
     found = {sample.label for _, samples in datasets for sample in samples if sample.label}
     for wanted in config.classes or ():
         if wanted not in found:
@@ -126,7 +148,7 @@ def gather(
         keep=images.keep,
         keep_in_training=earlier.trained,
     )
-    for line in parts.summary(by_class):
+    for line in parts.summary(by_class) if datasets else ():
         log.info("%s", line)
     _check_unreadable(parts, config.train.max_unreadable)
 
@@ -143,7 +165,29 @@ def gather(
             corpus.feeds.append(Feed(DatasetSource(records, images), len(records), section.weight))
     if unweighted:
         corpus.feeds.append(Feed(DatasetSource(unweighted, images), len(unweighted), 1))
+    _add_generators(corpus, config)
     return corpus
+
+
+def _add_generators(corpus: Corpus, config: Config) -> None:
+    generators = [section for section in config.data if isinstance(section, GeneratorSection)]
+    # From random weights there is nothing to keep.
+    for which, section in enumerate([*generators, *(config.rehearse if config.init != "random" else ())]):
+        source = GeneratorSource(section)
+        for old in section.rename.keys() - set(section.generator.labels):
+            raise ImgmlError(f"there is no generated label '{old}' to rename. {suggest(old, section.generator.labels)}")
+        if not source.labels:
+            raise ImgmlError(f"'rename' drops every label of the generator '{section.generator.kind}'.")
+        corpus.feeds.append(Feed(source, None, section.weight))
+        corpus.generated_labels += source.labels
+        rng = np.random.default_rng([config.train.seed, 2, which])
+        for index in range(config.train.generated_validation if which < len(generators) else 0):
+            example = source.example(index, rng)
+            digest = content_hash(example.image.tobytes())
+            ratio = min(example.ratios) if example.ratios else None
+            sample = Sample(f"{section.generator.kind}/{index}", example.label, "val", boxes=example.boxes, ratio=ratio)
+            corpus.images.generated[digest] = example.image
+            corpus.val.append(Record(sample, digest, size_of(example.image), None))
 
 
 def _check_unreadable(parts: Survey, most: float) -> None:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from imgml.data.survey import Record
-from imgml.data.types import Pixels
+from imgml.data.text_files import write_json_lines
 from imgml.fitting.checkpoint import State
 from imgml.fitting.corpus import Corpus
 from imgml.fitting.run_folder import publishing
@@ -42,10 +41,11 @@ def save_model(
 
         predictor = Predictor.load(staging, limits=corpus.images.limits)
 
-        def original(record: Record) -> Pixels:
-            return predictor.open(record.sample.path)
-
-        answers = [(r, answer) for r, answer in predictor.answers(corpus.val, original) if isinstance(answer, Answer)]
+        answers = [
+            (r, answer)
+            for r, answer in predictor.answers(corpus.val, corpus.images.original)
+            if isinstance(answer, Answer)
+        ]
         outcomes = [Outcome(record.sample, answer) for record, answer in answers]
         rows = [
             {"hash": r.hash, "truth": task.truth(r.sample), "label": a.label, "confidence": round(a.confidence, 4)}
@@ -54,5 +54,5 @@ def save_model(
         score = accuracy(task, outcomes) if outcomes else None
         summary = {"val_accuracy": score, "steps": state.step, "kept_step": state.kept_step, "history": state.history}
         (run / "history.json").write_text(json.dumps(summary, indent=1) + "\n", encoding="utf-8")
-        (run / "validation.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows), encoding="utf-8")
+        write_json_lines(run / "validation.jsonl", rows)
     return score

@@ -14,7 +14,7 @@ _GENERATED_STEPS = 2000
 
 
 def planned_legs(train: Train, images: int) -> list[int] | None:
-    """The steps in each leg, or None if only the clock decides. `images` is 0 when all the data is generated."""
+    """The steps in each leg, or None if only the clock decides. With no `images`, an epoch is 10,000 generated."""
     if isinstance(train.steps, tuple):
         return list(train.steps)
     if train.steps:

@@ -17,9 +17,9 @@ from imgml.errors import UnreadableImage
 from imgml.inference.inputs import Inputs, expand
 from imgml.inference.runners import OnnxRunner, Runner, TorchRunner
 from imgml.models import folder as model_folder
-from imgml.models.registry import default_model, locate
+from imgml.models.registry import ENTRIES, default_model, locate, names_a_folder
 from imgml.parallel import ordered_map
-from imgml.tasks import Answer, Task, View, Views
+from imgml.tasks import TASKS, Answer, Task, View, Views
 from imgml.tasks.base import Row
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,10 @@ class Predictor:
             log.info("using the model %s (%s)", model, why)
         folder = locate(model)
         manifest = model_folder.read_manifest(folder)
-        task = manifest.task.with_options(**options)
+        task = manifest.task
+        if not names_a_folder(model) and (kind := ENTRIES[str(model)].task) != task.kind:
+            task = TASKS[kind].for_labels((), ())  # An entry may put another's weights to its own use.
+        task = task.with_options(**options)
         runner = (
             OnnxRunner(folder / model_folder.NETWORK) if device == "cpu" else TorchRunner.load(folder, task, device)
         )
@@ -64,7 +67,10 @@ class Predictor:
 
     def rows(self, inputs: Inputs) -> Iterator[Row]:
         """Like `predict`, but each row comes as soon as it is ready."""
-        for item, answer in self.answers(expand(inputs), self.open):
+        return self.rows_of(expand(inputs))
+
+    def rows_of(self, images: Iterable[ImageLike]) -> Iterator[Row]:
+        for item, answer in self.answers(images, self.open):
             yield as_row(item if isinstance(item, str) else None, answer)
 
     def open(self, source: ImageLike) -> Pixels:

@@ -53,7 +53,7 @@ class Requirement:
         metric, label, comparison, number, percent = match.groups()
         known = [*_COUNTS, "accuracy", *task.metric_names]
         if label is not None:
-            task.check_label(label)
+            label = task.spelling_of(label)
             known = [name for name in known if name in CLASS_METRICS]
         if metric not in known:
             raise ImgmlError(f"unknown metric '{metric}' in '{text}'. {suggest(metric, known or ['accuracy'])}")

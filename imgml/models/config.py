@@ -7,9 +7,10 @@ from typing import Any
 
 from imgml.errors import ImgmlError, listed, suggest
 from imgml.models.registry import names_a_folder
-from imgml.models.sections import NETWORKS, DatasetSection, Network, Timm, Train
+from imgml.models.sections import NETWORKS, DatasetSection, GeneratorSection, Network, Timm, Train
 from imgml.ops import Op, parse_op
 from imgml.settings import NOTHING, as_mapping, build, build_kind, plain, relative_path
+from imgml.synth import make_generator
 from imgml.tasks import TASKS, VIEWS, Views
 
 Raw = dict[str, Any]
@@ -26,7 +27,9 @@ class Config:
     init: str = "random"
     """Where the weights start: `random`, `backbone`, a registry name or a model folder."""
     classes: tuple[str, ...] | None = None
-    data: tuple[DatasetSection, ...] = ()
+    data: tuple[DatasetSection | GeneratorSection, ...] = ()
+    rehearse: tuple[GeneratorSection, ...] = ()
+    """Generators mixed into fine-tuning, and never into validation, so that the model keeps what it knew."""
     ops: tuple[Op, ...] = ()
 
     def __post_init__(self) -> None:
@@ -52,6 +55,7 @@ class Config:
             network=build_kind(NETWORKS, raw.get("network"), "network"),
             train=build(Train, raw.get("train"), "train"),
             data=tuple(map(_parse_source, as_list(raw.get("data")))),
+            rehearse=tuple(map(_parse_generator, as_list(raw.get("rehearse")))),
             ops=tuple(map(parse_op, as_list(raw.get("ops")))),
         )
 
@@ -63,7 +67,11 @@ class Config:
         if isinstance(self.network, Timm) and Path(self.network.backbone).is_dir():
             backbone = relative_path(Path(self.network.backbone), folder)
             config = replace(config, network=replace(self.network, backbone=backbone))
-        return plain(config, folder)
+        raw = plain(config, folder)
+        for source in (*raw["data"], *raw["rehearse"]):
+            if generator := source.pop("generator", None):
+                source.update(generate=generator.pop("kind"), **generator)
+        return raw
 
 
 def as_list(value: Any) -> list[Any]:
@@ -73,9 +81,17 @@ def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _parse_source(raw: Any) -> DatasetSection:
+def _parse_source(raw: Any) -> DatasetSection | GeneratorSection:
     fields = {"path": raw} if isinstance(raw, str | Path) else as_mapping(raw, "data")
+    if "generate" in fields:
+        return _parse_generator(fields)
     section = build(DatasetSection, fields, "data")
     if "path" not in fields:
-        raise ImgmlError("each source under 'data' needs a 'path'.")
+        raise ImgmlError("each source under 'data' needs a 'path', or a generator to 'generate' with.")
     return section
+
+
+def _parse_generator(raw: Any) -> GeneratorSection:
+    settings = dict(as_mapping(raw, "rehearse"))
+    own = {key: settings.pop(key) for key in ("weight", "rename") if key in settings}
+    return build(GeneratorSection, own, "data", generator=make_generator(str(settings.pop("generate", "")), settings))

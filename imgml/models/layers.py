@@ -15,6 +15,7 @@ from imgml.errors import ImgmlError
 from imgml.models import folder as model_folder
 from imgml.models.config import Config, Raw, as_list
 from imgml.models.registry import DEFAULT_ENTRY, ENTRIES, locate, names_a_folder
+from imgml.models.sections import DatasetSection
 from imgml.ops import op_fields
 from imgml.settings import NOTHING, as_mapping
 
@@ -44,7 +45,8 @@ class Request:
                 raise ImgmlError(f"{self.file}: {error}") from None
             raise
         if self.labels_from_names:
-            config = replace(config, data=tuple(replace(source, labels_from_names=True) for source in config.data))
+            named = (replace(s, labels_from_names=True) if isinstance(s, DatasetSection) else s for s in config.data)
+            config = replace(config, data=tuple(named))
         return config
 
 
@@ -87,9 +89,9 @@ def rebased(config: Mapping[str, Any], folder: Path) -> Raw:
         network["backbone"] = absolute(network["backbone"])
     if "ops" in raw:
         raw["ops"] = [{"kind": name, **fields} for name, fields in map(op_fields, as_list(raw["ops"]))]
-    if "data" in raw:
-        raw["data"] = [item if isinstance(item, dict) else {"path": item} for item in as_list(raw["data"])]
-    for item in [*raw.get("data", []), *raw.get("ops", [])]:
+    for key in raw.keys() & {"data", "rehearse"}:
+        raw[key] = [item if isinstance(item, dict) else {"path": item} for item in as_list(raw[key])]
+    for item in [*raw.get("data", []), *raw.get("rehearse", []), *raw.get("ops", [])]:
         item.update({key: absolute(item[key]) for key in ("path", "photos") if item.get(key) not in NOTHING})
     return raw
 

@@ -46,6 +46,10 @@ _ENTRIES = (
             "ops": ["rotate:degrees=10", "crop:area=0.15", "brightness:amount=0.15", "colour:saturation=0.15,tint=0"],
         },
     ),
+    Entry("contrast", "contrast", "Finds lines of text and measures their WCAG contrast", weights="contrast"),
+    Entry("text", "text", "Whether an image has text, and where", weights="contrast"),
+    Entry("digits", "read", "Tiny, degraded digits and short numbers", weights="digits"),
+    Entry("captcha", "read", "Short distorted strings of letters and digits", weights="captcha"),
 )
 ENTRIES = {entry.name: entry for entry in _ENTRIES}
 
@@ -80,7 +84,7 @@ def default_model() -> tuple[str | Path, str]:
         return name, "from $IMGML_MODEL"
     if runs := finished_runs():
         return runs[-1], "the newest finished run"
-    raise ImgmlError(f"there is no finished run in ./{RUNS}. Name a model with --model.")
+    return "contrast", f"there is no finished run in ./{RUNS}"
 
 
 def finished_runs() -> list[Path]:

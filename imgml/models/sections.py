@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from annotated_types import Ge, Lt
 
 from imgml.settings import Count, Kind, NonNegative, Positive, Share, seconds
+from imgml.synth import Generator
 
 Activation = Literal["relu", "leaky_relu", "gelu", "silu", "tanh", "sigmoid"]
 Dropout = Annotated[float, Ge(0), Lt(1)]
@@ -19,6 +20,13 @@ class DatasetSection:
     """This source's share of each batch, against the others'. Datasets without one share a weight of 1 by size."""
     rename: dict[str, str] = field(default_factory=dict)
     labels_from_names: bool = False
+
+
+@dataclass(frozen=True)
+class GeneratorSection:
+    generator: Generator
+    weight: Positive = 1.0
+    rename: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,25 @@ class Conv(Perceptron):
     batch_norm: bool = True
 
 
-_NETWORKS: tuple[type[Network], ...] = (Timm, Conv, Perceptron)
+@dataclass(frozen=True)
+class Reader(Network):
+    """Convolutions over a line of text, and then along it."""
+
+    kind = "reader"
+    channels: tuple[Count, Count, Count] = (32, 64, 128)
+    width: Count = 192
+    depth: Count = 2
+
+
+@dataclass(frozen=True)
+class Locator(Network):
+    """A small U-Net, with a number of channels at each of five scales."""
+
+    kind = "locator"
+    channels: tuple[Count, Count, Count, Count, Count] = (16, 32, 48, 80, 112)
+
+
+_NETWORKS: tuple[type[Network], ...] = (Timm, Conv, Perceptron, Reader, Locator)
 NETWORKS = {network.kind: network for network in _NETWORKS}
 
 
@@ -73,6 +99,8 @@ class Train:
     class_weights: Literal["none", "sqrt", "balanced"] | dict[str, Positive] = "none"
     patience: Count | None = 8
     """Stop after this many validations in a row that improve neither accuracy nor loss."""
+    generated_validation: Count = 400
+    """How many images to validate on from each generator."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     seed: Annotated[int, Ge(0), Lt(2**63)] = 0
     max_unreadable: Share = 0.05

@@ -10,11 +10,13 @@ from safetensors import SafetensorError, safe_open
 
 from imgml.errors import ImgmlError
 from imgml.models import folder as model_folder
+from imgml.models import sections
 from imgml.models.config import Config
 from imgml.models.registry import locate
 from imgml.models.sections import Perceptron, Timm
 from imgml.networks.body import Body
 from imgml.networks.plain import Plain
+from imgml.networks.text import Locator, Reader
 from imgml.tasks import Task
 
 
@@ -31,12 +33,16 @@ def recipe_for(config: Config) -> dict[str, Any]:
 
 def new_network(config: Config, task: Task, recipe: dict[str, Any], pretrained: bool = False) -> Body:
     section, (height, width), outputs = config.network, config.views.shape, len(task.outputs)
-    assert height and width
+    if isinstance(section, sections.Locator):
+        return Locator(section, outputs)
+    assert height
+    if isinstance(section, sections.Reader):
+        return Reader(section, height, outputs)
     if isinstance(section, Timm):
         from imgml.networks.backbone import Backbone
 
         return Backbone(section, recipe, height, outputs, pretrained)
-    assert isinstance(section, Perceptron)
+    assert isinstance(section, Perceptron) and width
     return Plain(section, height, width, outputs)
 
 

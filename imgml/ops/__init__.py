@@ -1,10 +1,12 @@
 """Random changes to examples. The same ops serve training, `augment` and `evaluate --op`."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from imgml.errors import ImgmlError, suggest
 from imgml.ops import colour, geometry
+from imgml.ops.background import Background
 from imgml.ops.base import Op, apply
 from imgml.settings import as_mapping, build
 
@@ -26,6 +28,7 @@ _ALL: tuple[type[Op], ...] = (
     colour.Jpeg,
     colour.Downscale,
     colour.Erase,
+    Background,
 )
 OPS = {op.kind: op for op in _ALL}
 
@@ -41,8 +44,8 @@ def op_fields(spec: str | Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     """Read `rotate:degrees=20,p=0.5`, `{kind: rotate, degrees: 20}` or `{rotate: {degrees: 20}}`."""
     if isinstance(spec, str):
         name, _, arguments = spec.partition(":")
-        pairs = (argument.partition("=") for argument in arguments.split(",") if argument)
-        return name.strip(), {key.strip(): value.strip() for key, _, value in pairs}
+        pairs = (argument.partition("=") for argument in re.split(r",(?![^(]*\))", arguments) if argument)
+        return name.strip(), {key.strip(): value.strip() if equals else "true" for key, equals, value in pairs}
     fields = dict(as_mapping(spec, "ops"))
     if "kind" not in fields and len(fields) == 1:
         [(name, inner)] = fields.items()

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Literal, Self
 
 from numpy.typing import NDArray
+from PIL.Image import Image
 
-from imgml.data.types import Example, Floats, Pixels, Sample
+from imgml.data.decode import contrasting_page, flatten
+from imgml.data.types import Box, Example, Floats, Pixels, Sample
 from imgml.errors import ImgmlError, suggest
 from imgml.options import Options, flag
 from imgml.tasks.views import View, Views
@@ -50,6 +52,8 @@ class Task(ABC):
     """The kinds of network that can do this task, by the kind of views."""
     metric_names: ClassVar[tuple[str, ...]] = ()
     """The numbers in `metrics` that a requirement may name."""
+    failing_labels: ClassVar[tuple[str, ...]] = ()
+    """The answers that are failures in themselves."""
 
     labels: tuple[str, ...] = ()
     calibration: dict[str, float] = field(default_factory=dict)
@@ -106,14 +110,27 @@ class Task(ABC):
     def decode(self, image: Pixels, views: Sequence[View], outputs: Sequence[Floats]) -> Answer:
         """The answer for one image, from the network's probabilities for each of its views."""
 
-    def check_label(self, label: str) -> None:
-        """Refuse a label that this task can never give."""
+    def spelling_of(self, label: str) -> str:
+        """`label` as this task would answer it. One that it can never give is refused."""
         if label not in self.labels:
             raise ImgmlError(f"this model never answers '{label}'. {suggest(label, self.labels)}")
+        return label
 
-    def reasons(self, row: Row) -> list[str]:
-        """Why a row that failed a check has its label."""
-        return [f"{row['path']}: {row['label']} ({row['confidence']:.0%})"]
+    def reasons(self, row: Row, before: Row) -> list[str]:
+        """Why a row fails a check, leaving out what had already failed in the row `before`."""
+        return (
+            [] if before.get("label") == row["label"] else [f"{row['path']}: {row['label']} ({row['confidence']:.0%})"]
+        )
+
+    def exempting(self, row: Row, regions: Sequence[Box]) -> Row:
+        """The row as it would be without what lies in `regions`."""
+        return row
+
+    def draw(self, image: Pixels, row: Row) -> Image:
+        from imgml.tasks.drawing import captioned
+
+        label = "(unsure)" if row["label"] is None else row["label"] or "(nothing)"
+        return captioned(flatten(image, contrasting_page(image)), f"{label}  {row['confidence']:.0%}")
 
     # Scoring
 

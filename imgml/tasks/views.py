@@ -93,3 +93,30 @@ class Resize(Views):
     def for_training(self, example: Example, rng: Rng) -> list[Example]:
         assert self.train_size
         return [replace(example, image=resize(flatten(example.image), self.train_size, self.train_size))]
+
+
+@dataclass(frozen=True)
+class Canvas(Views):
+    """The picture at its own size, centred on white. One too large for the canvas is shrunk to fit."""
+
+    kind = "canvas"
+    width: Side | None = None
+    height: Side | None = None
+
+    def __call__(self, image: Pixels) -> list[View]:
+        assert self.width and self.height
+        scale = min(1, self.width / image.shape[1], self.height / image.shape[0])
+        width, height = (max(1, int(side * scale)) for side in image.shape[1::-1])
+        canvas = np.full((self.height, self.width, 3), 255, np.uint8)
+        left, top = (self.width - width) // 2, (self.height - height) // 2
+        canvas[top : top + height, left : left + width] = resize(flatten(image), width, height)
+        return [View(canvas)]
+
+    @property
+    def shape(self) -> tuple[int | None, int | None]:
+        return self.height, self.width
+
+    def fitted(self, sizes: Sequence[Size], any_size: bool) -> Self:
+        """As large as the largest training image."""
+        width, height = np.max(sizes, axis=0).clip(4, 2048).tolist()
+        return replace(self, width=self.width or width, height=self.height or height)

@@ -1,0 +1,5 @@
+"""Write a new dataset of generated images."""
+
+from imgml.augment.generated import generate
+
+__all__ = ["generate"]

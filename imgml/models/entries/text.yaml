@@ -1,0 +1,19 @@
+# Fine-tunes the shipped text locator on your own boxes.jsonl.
+model: text
+task: text
+init: contrast
+
+views: {kind: tiles, size: 1024, train_size: 256}
+network: {kind: locator, channels: [16, 32, 48, 80, 112]}
+
+# Boxes say nothing of ink, to which they are fitted. Generated scenes keep that skill alive.
+rehearse:
+  - {generate: contrast, size: 256, weight: 1}
+
+ops: []
+
+train:
+  batch_size: 16
+  optimiser: muon
+  learning_rate: 3e-4
+  warmup: 0.1

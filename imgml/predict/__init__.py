@@ -1,0 +1,109 @@
+"""Run a model on images, and check what it answers."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from imgml.data.decode import DEFAULT_LIMITS, ImageLike, Limits
+from imgml.data.text_files import read_json_lines
+from imgml.errors import ImgmlError, counted, listed
+from imgml.inference.inputs import STDIN, Inputs, as_items, expand
+from imgml.inference.predictor import Predictor
+from imgml.models.registry import model_for_checks
+from imgml.parallel import ordered_map
+from imgml.predict.ignore import IGNORE_FILE, Ignores
+from imgml.tasks.base import Row
+
+if TYPE_CHECKING:
+    from imgml.predict.annotate import Annotator
+
+log = logging.getLogger(__name__)
+
+
+def predict(
+    inputs: Inputs,
+    model: str | os.PathLike[str] | None = None,
+    *,
+    min_confidence: float = 0.0,
+    fail_on: Sequence[str] = (),
+    baseline: str | os.PathLike[str] | None = None,
+    annotate: str | os.PathLike[str] | None = None,
+    device: str = "cpu",
+    limits: Limits = DEFAULT_LIMITS,
+    **options: Any,
+) -> "Predictions":
+    """Predict for files, folders, `-` (paths on standard input) or images in memory."""
+    if not 0 <= min_confidence <= 1:
+        raise ImgmlError(f"--min-confidence runs from 0 to 1, so it cannot be {min_confidence:g}.")
+    items = list(as_items(inputs))
+    paths = [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
+    if paths and len(paths) == len(items) and not any(path == STDIN or os.path.lexists(path) for path in paths):
+        raise ImgmlError(f"there is no such file or folder: {listed(paths)}.")
+    if fail_on or baseline:
+        model = model_for_checks(model, "--fail-on" if fail_on else "--baseline")
+    predictor = Predictor.load(model, device=device, limits=limits, **options)
+    if baseline and not (fail_on := fail_on or predictor.task.failing_labels):
+        raise ImgmlError("--baseline forgives old failures, so it needs --fail-on to say which labels fail.")
+
+    failing = frozenset(map(predictor.task.spelling_of, fail_on))
+    predictions = Predictions(predictor, items, paths, failing, min_confidence)
+    if baseline:
+        predictions.baseline = {_key(row["path"]): row for _, row in read_json_lines(Path(baseline))}
+    if annotate:
+        from imgml.predict.annotate import Annotator
+
+        predictions.annotator = Annotator(annotate, paths, predictor)
+    return predictions
+
+
+@dataclass
+class Predictions:
+    """Iterate for the rows, in input order. `failures` and `unreadable` fill as it goes."""
+
+    predictor: Predictor
+    items: Sequence[ImageLike]
+    paths: Sequence[str]
+    fail_on: frozenset[str]
+    min_confidence: float
+    baseline: dict[str, Row] = field(default_factory=dict)
+    annotator: "Annotator | None" = None
+    failures: list[str] = field(default_factory=list)
+    """The reasons of each check that failed."""
+    unreadable: list[Row] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Row]:
+        ignores, found, skipped = Ignores(), 0, 0
+
+        def wanted() -> Iterator[ImageLike]:
+            nonlocal found, skipped
+            for item in expand(self.items):
+                found += 1
+                if isinstance(item, str) and ignores.skips(item):
+                    skipped += 1
+                elif not (isinstance(item, str) and self.annotator and self.annotator.wrote(item)):
+                    yield item
+
+        rows = (self._checked(row, ignores) for row in self.predictor.rows_of(wanted()))
+        yield from ordered_map(self.annotator.write, rows) if self.annotator else rows
+        if skipped:
+            log.info("skipped %s by %s", counted(skipped, "image"), IGNORE_FILE)
+        if not found and self.paths and STDIN not in self.paths:
+            raise ImgmlError(f"no images found in {listed(self.paths)}.")
+
+    def _checked(self, row: Row, ignores: Ignores) -> Row:
+        task, path = self.predictor.task, row["path"]
+        if "error" in row:
+            self.unreadable.append(row)
+            return row
+        if path and (regions := ignores.exempt_regions(path)):
+            row = task.exempting(row, regions)
+        if row["label"] in self.fail_on:
+            self.failures += task.reasons(row, self.baseline.get(_key(path), {}) if path else {})
+        return row if row["confidence"] >= self.min_confidence else {**row, "label": None}
+
+
+def _key(path: str) -> str:
+    return os.path.abspath(path.replace("\\", "/"))
