@@ -23,7 +23,7 @@ data:
       - ../data/grocery/train/Yellow-Onion
 
 train:
-  time: 55m
+  steps: 14000
   learning_rate: 2e-3
   weight_decay: 0.05
   warmup: 0.03

@@ -1,6 +1,7 @@
 """Puts the verbs together, and turns errors into messages and exit codes."""
 
 import gc
+import importlib.util
 import logging
 import os
 import sys
@@ -11,7 +12,6 @@ from typing import Annotated, NoReturn
 import typer
 
 import imgml
-from imgml.cli import augment, evaluate, models, predict, train
 from imgml.cli.shared import Exit, say
 from imgml.errors import ImgmlError
 
@@ -21,8 +21,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for verb in (augment.augment, train.train, evaluate.evaluate, predict.predict, models.models):
-    app.command()(verb)
+for verb in ("scrape", "label", "augment", "train", "tune", "evaluate", "predict", "models", "serve"):
+    if importlib.util.find_spec(f"imgml.cli.{verb}"):
+        app.command()(getattr(importlib.import_module(f"imgml.cli.{verb}"), verb))
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,144 @@
+import os
+import tempfile
+import threading
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from imgml.data.dataset import read_dataset
+from imgml.data.labels import editing_labels, read_labels
+from imgml.errors import ImgmlError
+
+
+def make(*names, **texts):
+    for name in names:
+        Path("d", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("d", name).touch()
+    for name, text in texts.items():
+        Path("d", name.replace("_", ".")).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def read(data="d", field="label", **options):
+    return {Path(s.path).relative_to("d").as_posix(): getattr(s, field) for s in read_dataset(data, **options)}
+
+
+def test_class_folders_with_clutter():
+    make("cat/a.jpg", "cat/deeper/b.JPG", "007/c.png", "cat/.DS_Store", "cat/._a.jpg", "cat/Thumbs.db", "README")
+    make("__MACOSX/cat/a.jpg", ".ipynb_checkpoints/a.jpg", "cat/.ipynb_checkpoints/a.jpg")
+    os.symlink("..", "d/cat/loop")
+    assert read() == {"007/c.png": "007", "cat/a.jpg": "cat", "cat/deeper/b.JPG": "cat"}
+
+
+def test_split_folders_in_any_case_and_form():
+    make("Train/cat/a.jpg", "VALID/cat/b.jpg", "test/c.jpg")
+    Path("d/test/labels.csv").write_text("path,label\nc.jpg,dog\n")
+    assert read(field="split") == {"Train/cat/a.jpg": "train", "VALID/cat/b.jpg": "val", "test/c.jpg": "test"}
+    assert list(read().values()) == ["cat", "cat", "dog"]
+
+
+def test_split_folder_beside_class_folders_is_ambiguous():
+    make("train/a.jpg", "bus/b.jpg")
+    with pytest.raises(ImgmlError, match=r"'train'.*'bus'"):
+        read()
+
+
+def test_rows_are_laid_over_the_folder():
+    make("cat/a.jpg", "cat/b.jpg", "cat/c.jpg", "cat/d.jpg", "images/e.jpg", "images/f.jpg", "images/g.jpg")
+    rows = "cat/a.jpg,dog,\ncat/b.jpg,,\ncat/d.jpg,cat,TRUE\nimages/e.jpg,cat,\nimages/g.jpg,cat,false\n"
+    make(labels_csv="path,label,discarded\n" + rows)
+    assert read() == {
+        "cat/a.jpg": "dog",
+        "cat/b.jpg": None,
+        "cat/c.jpg": "cat",
+        "images/e.jpg": "cat",
+        "images/f.jpg": None,
+        "images/g.jpg": "cat",
+    }
+
+
+def test_one_correction_leaves_the_other_class_folders_labelled():
+    make("cat/a.jpg", "cat/b.jpg", "dog/c.jpg", "fox/d.jpg", labels_csv="path,label\ncat/a.jpg,dog\n")
+    assert list(read().values()) == ["dog", "cat", "dog", "fox"]
+
+
+def test_path_of_a_csv_or_json_is_the_whole_dataset():
+    make("cat/a.jpg", "cat/b.jpg", some_csv="path,label\ncat/a.jpg,x\n", some_json='{"cat/b.jpg": 1e3}')
+    assert read("d/some.csv") == {"cat/a.jpg": "x"}
+    assert read("d/some.json") == {"cat/b.jpg": "1e3"}
+
+
+def test_labels_from_names_only_when_asked():
+    make("2b827.png", "2b827_3.png", "3.14_x.png")
+    assert list(read(labels_from_names=True).values()) == ["2b827", "2b827", "3.14"]
+    assert set(read().values()) == {None}
+
+
+def test_boxes():
+    make("a.png", "b.png", boxes_jsonl='{"path": "a.png", "boxes": [[1, 2, 30, 9]]}\n{"path": "b.png", "boxes": []}\n')
+    assert read(field="boxes") == {"a.png": ((1, 2, 30, 9),), "b.png": ()}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "path,label\nx/a.jpg,007\nx/é.jpg,NA\n",
+        "\ufeffFile Name;Class\r\nx\\a.jpg;007\r\n;\r\n\r\nx\\é.jpg;NA\r\n",
+        "sep=;\r\nlabel;notes;PATH\r\n007;one, two;x/a.jpg\r\nNA;;x/é.jpg\r\n",
+        'My labels,,\n,,\n"path","label",\n"./x/a.jpg", "007",\nx/e\u0301.jpg , NA ,',
+        "path\tlabel\rx/a.jpg\t007\rx/é.jpg\tNA\r",
+        "x/a.jpg,007\nx/é.jpg,NA\n",
+    ],
+    ids=["clean", "excel", "sep line", "title and spaces", "tabs", "no header"],
+)
+def test_csv_as_people_save_it(text):
+    make("x/a.jpg", "x/é.jpg", labels_csv=text)
+    assert read() == {"x/a.jpg": "007", "x/é.jpg": "NA"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("path,label\na.jpg,é\n".encode("cp1252"), "not UTF-8"),
+        ("path,label\na.jpg,x\n".encode("utf-16"), "not UTF-8"),
+        ("path,label\na.jpg,cat\na.jpg,dog\n", "line 3.*both 'cat' and 'dog'"),
+        ("path,label\na.jpg,big, red\n", "line 2 has more cells"),
+        ('path,label\na.jpg,"cat\nb.jpg,dog\n', "unmatched quote"),
+        ("path,colour\na.jpg,red\n", "no 'label' column"),
+        ("path,label,split\na.jpg,cat,tset\n", "split is 'tset'"),
+    ],
+)
+def test_ambiguous_csv_names_the_cause(text, message):
+    make("a.jpg", labels_csv=text)
+    with pytest.raises(ImgmlError, match=message):
+        read()
+
+
+@given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0") | st.sampled_from("='\t\n\r\",; -"))))
+def test_any_label_reads_back_exactly(labels):
+    with tempfile.TemporaryDirectory() as folder:
+        with editing_labels(file := Path(folder, "labels.csv")) as table:
+            for number, label in enumerate(labels):
+                table.update(f"={number}.png", label=label)
+        assert [row["label"] for row in read_labels(file).rows.values()] == labels
+
+
+def test_writer_escapes_formulas_and_keeps_unknown_columns():
+    make("a.jpg", labels_csv="path,Notes,label\na.jpg,mine,cat\n")
+    with editing_labels(Path("d/labels.csv")) as table:
+        table.update("a.jpg", label="=1+1")
+    assert Path("d/labels.csv").read_text().splitlines() == ["path,Notes,label", "a.jpg,mine,'=1+1"]
+
+
+def test_writers_at_once_lose_nothing():
+    def add(number):
+        with editing_labels(Path("labels.csv")) as table:
+            table.update(f"{number}.png", label="x")
+
+    threads = [threading.Thread(target=add, args=[number]) for number in range(8)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert len(read_labels(Path("labels.csv")).rows) == 8
