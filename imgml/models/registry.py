@@ -10,7 +10,7 @@ from imgml.errors import ImgmlError, suggest
 RUNS = Path("runs")
 MANIFEST = "model.json"
 DEFAULT_ENTRY = "classifier"
-AMPLE_SECONDS_AN_IMAGE = 0.05
+AMPLE_SECONDS_AN_IMAGE = 0.15
 
 _HERE = Path(__file__).parent
 
@@ -40,10 +40,11 @@ _ENTRIES = (
         "classify",
         "Your own classes: a pretrained backbone, fine-tuned",
         ample={
-            "views.size": 256,
-            "views.train_size": 192,
-            "network.freeze": 0.1,
-            "ops": ["rotate:degrees=10", "crop:area=0.15", "brightness:amount=0.15", "colour:saturation=0.15,tint=0"],
+            "views.size": 196,
+            "network.backbone": "vit_small_patch14_dinov2.lvd142m",
+            "train.learning_rate": 5e-5,
+            "train.head_learning_rate": 1e-3,
+            "train.warmup": 0.15,
         },
     ),
     Entry("contrast", "contrast", "Finds lines of text and measures their WCAG contrast", weights="contrast"),
