@@ -1,5 +1,6 @@
 """Errors that a user can act on, and the phrases they share."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -28,5 +29,5 @@ def listed(words: Iterable[str], most: int = 5) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    plural = "es" if noun.endswith(("s", "x")) else "s"
-    return f"{count:,} {noun}{'' if count == 1 else plural}"
+    plural = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("s", "x")) else "s")
+    return f"{count:,} {noun if count == 1 else plural}"

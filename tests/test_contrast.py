@@ -138,7 +138,9 @@ def test_text_model_says_only_whether_and_where():
 def test_failure_names_file_box_colours_and_ratio_and_is_drawn():
     save(banner("#aaaaaa"), "assets/sub/a.png")
     save(banner(), "assets/b.jpg")
-    result = imgml("predict", "assets", "--model", "contrast", "--fail-on", "fail", "--annotate", "out", "--format", "jsonl")
+    result = imgml(
+        "predict", "assets", "--model", "contrast", "--fail-on", "fail", "--annotate", "out", "--format", "jsonl"
+    )
     box = json_rows(result)[1]["regions"][0]["box"]
     assert result.returncode == 1
     assert f"assets/sub/a.png: text at {box} is #aaaaaa on #ffffff, 2.32:1" in result.stderr

@@ -30,7 +30,9 @@ def test_each_op_takes_tiny_and_transparent_images(name, shape):
 def test_boxes_move_with_the_picture(seed):
     image = np.zeros((100, 160, 3), np.uint8)
     image[40:60, 50:90] = 255
-    moved = applied(["flip:p=1", "rotate", "shear", "zoom", "perspective", "crop"], Example(image, boxes=((50, 40, 90, 60),)), seed)
+    moved = applied(
+        ["flip:p=1", "rotate", "shear", "zoom", "perspective", "crop"], Example(image, boxes=((50, 40, 90, 60),)), seed
+    )
     rows, columns = np.nonzero(moved.image[..., 0] > 127)
     assert np.allclose(moved.boxes[0], (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1), atol=1.5)
 

@@ -21,7 +21,9 @@ from imgml.train import train
 
 
 def line(text, colour="black", page="white", size=26):
-    return banner(colour, page, text, size, (round(0.72 * size * len(text)) + 16, size * 8 // 5), position=(8, size // 5))
+    return banner(
+        colour, page, text, size, (round(0.72 * size * len(text)) + 16, size * 8 // 5), position=(8, size // 5)
+    )
 
 
 def read(model, image, **options):
@@ -41,7 +43,9 @@ def every_path(frames):
 
 
 random_frames = st.builds(
-    lambda seed, count: np.random.default_rng(seed).dirichlet(np.ones(3), count), st.integers(0, 9999), st.integers(1, 5)
+    lambda seed, count: np.random.default_rng(seed).dirichlet(np.ones(3), count),
+    st.integers(0, 9999),
+    st.integers(1, 5),
 )
 
 
@@ -86,7 +90,13 @@ def test_character_accuracy_and_confusions():
 
 @pytest.mark.parametrize(
     ("model", "text"),
-    [("captcha", "ABCCDE"), ("captcha", "h7Rq2Ta9Fd4gE3nB8y"), ("digits", "1100"), ("digits", "007.50"), ("digits", "4")],
+    [
+        ("captcha", "ABCCDE"),
+        ("captcha", "h7Rq2Ta9Fd4gE3nB8y"),
+        ("digits", "1100"),
+        ("digits", "007.50"),
+        ("digits", "4"),
+    ],
 )
 def test_shipped_models_read_doubled_characters_at_any_length_in_either_polarity(model, text):
     positive, negative = read(model, line(text)), read(model, ImageOps.invert(line(text)))
@@ -145,6 +155,8 @@ def test_glyph_views_merge_dots_and_drop_specks_and_holes():
 
 def test_command_line_keeps_leading_zeros_and_annotates():
     save(line("0042"), "a.png")
-    result = imgml("predict", "a.png", "--model", "digits", "--alphabet", "0-9", "--format", "jsonl", "--annotate", "out")
+    result = imgml(
+        "predict", "a.png", "--model", "digits", "--alphabet", "0-9", "--format", "jsonl", "--annotate", "out"
+    )
     assert '"label": "0042"' in result.stdout
     assert Image.open(Path("out/a.png")).width > Image.open("a.png").width

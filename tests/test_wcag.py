@@ -10,7 +10,8 @@ colours = st.tuples(*[st.integers(0, 255)] * 3)
 
 
 @pytest.mark.parametrize(
-    ("colour", "expected"), [("black", 21), ("white", 1), ("#777777", 4.47), ("767676", 4.54), ("red", 3.99), ("blue", 8.59)]
+    ("colour", "expected"),
+    [("black", 21), ("white", 1), ("#777777", 4.47), ("767676", 4.54), ("red", 3.99), ("blue", 8.59)],
 )
 def test_ratios_on_white_are_never_rounded_up(colour, expected):
     assert wcag.shown(wcag.ratio(wcag.parse_colour(colour), WHITE)) == expected

@@ -1,7 +1,7 @@
 """Writes a generator's images as a dataset."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,15 +25,14 @@ def generate(
     generator: str, out: str | os.PathLike[str], count: int, *, ops: Iterable[str] = (), seed: int = 0, **settings: Any
 ) -> Path:
     """Write `count` images from `captcha`, `digits` or `contrast`. `settings` are the generator's, such as `style`."""
-    source, changes = make_generator(generator, settings), [parse_op(op) for op in ops]
+    example_at = examples_of(generator, settings, ops, seed)
     if count < 1:
         raise ImgmlError(f"--count must be at least 1, not {count}.")
 
     with new_dataset(Path(out)) as folder:
 
         def write(index: int) -> tuple[str, Example]:
-            rng = np.random.default_rng([seed, 3, index])
-            example = apply(changes, source.example(index, rng), rng)
+            example = example_at(index)
             # The number keeps aB3x and Ab3X apart on a disk that is blind to case.
             name = f"{example.label}_{index:0{len(str(count - 1))}}.png"
             write_image(folder / name, example.image)
@@ -48,6 +47,16 @@ def generate(
         if truths := [_truth(name, example) for name, example in written.items() if example.ratios is not None]:
             write_json_lines(folder / TRUTH_FILE, truths)
     return Path(out)
+
+
+def examples_of(generator: str, settings: Mapping[str, Any], ops: Iterable[str], seed: int) -> Callable[[int], Example]:
+    source, changes = make_generator(generator, settings), [parse_op(op) for op in ops]
+
+    def example_at(index: int) -> Example:
+        rng = np.random.default_rng([seed, 3, index])
+        return apply(changes, source.example(index, rng), rng)
+
+    return example_at
 
 
 def _truth(name: str, example: Example) -> dict[str, Any]:

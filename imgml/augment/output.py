@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -50,7 +50,7 @@ def write_image(file: Path, image: Pixels) -> None:
         stream.write(data)
 
 
-def write_labels(folder: Path, rows: Sequence[Row], boxes: dict[str, Sequence[Box]]) -> None:
+def write_labels(folder: Path, rows: Sequence[Row], boxes: Mapping[str, Sequence[Box]]) -> None:
     if boxes:
         rounded = {path: [[round(corner, 1) for corner in box] for box in own] for path, own in boxes.items()}
         write_json_lines(folder / BOXES_FILE, ({"path": path, "boxes": own} for path, own in rounded.items()))

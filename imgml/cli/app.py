@@ -7,13 +7,25 @@ import os
 import sys
 import traceback
 import warnings
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
 import imgml
 from imgml.cli.shared import Exit, say
 from imgml.errors import ImgmlError
+
+
+class _Command(TyperCommand):
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        """List the ops, which are too slow to import until the help is asked for."""
+        if any("--op" in parameter.opts for parameter in self.params):
+            from imgml.ops import OPS, defaults_of
+
+            with formatter.section("Ops, with their defaults (each also takes p, the share of images that it changes)"):
+                formatter.write_dl([(defaults_of(op), (op.__doc__ or "").replace("`", "")) for op in OPS.values()], 44)
+
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -23,7 +35,7 @@ app = typer.Typer(
 )
 for verb in ("scrape", "label", "augment", "train", "tune", "evaluate", "predict", "models", "serve"):
     if importlib.util.find_spec(f"imgml.cli.{verb}"):
-        app.command()(getattr(importlib.import_module(f"imgml.cli.{verb}"), verb))
+        app.command(cls=_Command)(getattr(importlib.import_module(f"imgml.cli.{verb}"), verb))
 
 
 def _print_version(asked: bool) -> None:

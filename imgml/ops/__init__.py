@@ -8,9 +8,9 @@ from imgml.errors import ImgmlError, suggest
 from imgml.ops import colour, geometry
 from imgml.ops.background import Background
 from imgml.ops.base import Op, apply
-from imgml.settings import as_mapping, build
+from imgml.settings import as_mapping, build, plain
 
-__all__ = ["OPS", "Op", "apply", "parse_op"]
+__all__ = ["OPS", "Op", "apply", "defaults_of", "op_fields", "parse_op"]
 
 _ALL: tuple[type[Op], ...] = (
     geometry.Flip,
@@ -38,6 +38,14 @@ def parse_op(spec: str | Mapping[str, Any]) -> Op:
     if name not in OPS:
         raise ImgmlError(f"unknown op '{name}'. {suggest(name, OPS)}")
     return build(OPS[name], fields, name)
+
+
+def defaults_of(op: type[Op]) -> str:
+    """As `--op` takes it: `rotate:degrees=15`. A parameter with no default is only named."""
+    defaults = {name: value for name, value in plain(op()).items() if name != "kind" and (name, value) != ("p", 1)}
+    return f"{op.kind}:" + ",".join(
+        name if value is None or value is False else f"{name}={value}" for name, value in defaults.items()
+    )
 
 
 def op_fields(spec: str | Mapping[str, Any]) -> tuple[str, dict[str, Any]]:

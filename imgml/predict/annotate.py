@@ -1,19 +1,14 @@
 """Writes a marked-up copy of each image, and never over a file that is not such a copy."""
 
 import os
-import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
-from PIL import Image
-from PIL.PngImagePlugin import PngInfo
-
+from imgml.data.own_pictures import is_own_picture, write_own_picture
 from imgml.errors import ImgmlError
 from imgml.inference.inputs import STDIN
 from imgml.inference.predictor import Predictor
 from imgml.tasks.base import Row
-
-_MARK = "imgml annotation"
 
 
 class Annotator:
@@ -27,7 +22,7 @@ class Annotator:
 
     def wrote(self, path: str) -> bool:
         """Whether this is its own output, from this run or an earlier one, and so no input."""
-        return Path(os.path.abspath(path)).is_relative_to(self._folder) and _is_annotation(Path(path))
+        return Path(os.path.abspath(path)).is_relative_to(self._folder) and is_own_picture(Path(path))
 
     def write(self, row: Row) -> Row:
         if "error" in row or row["path"] is None:
@@ -36,23 +31,5 @@ class Annotator:
         relative = source.relative_to(self._base if source.is_relative_to(self._base) else source.anchor)
         # The old suffix stays, so that a.jpg and a.png do not meet.
         target = self._folder / (relative if source.suffix == ".png" else f"{relative}.png")
-        if target.exists() and not _is_annotation(target):
-            raise ImgmlError(
-                f"--annotate would write over '{target}', which is not an annotation. Choose another folder."
-            )
-        info = PngInfo()
-        info.add_text("Software", _MARK)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{uuid.uuid4().hex}")
-        picture = self._predictor.task.draw(self._predictor.open(row["path"]), row)
-        picture.save(draft, "PNG", pnginfo=info, compress_level=1)
-        draft.replace(target)
+        write_own_picture(self._predictor.task.draw(self._predictor.open(row["path"]), row), target, "--annotate")
         return row
-
-
-def _is_annotation(file: Path) -> bool:
-    try:
-        with Image.open(file, formats=["PNG"]) as image:
-            return image.info.get("Software") == _MARK
-    except OSError:
-        return False

@@ -21,7 +21,7 @@ class Mark:
     colour: str
 
 
-def _font(size: int) -> ImageFont.FreeTypeFont:
+def font(size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(bundled_fonts() / "DejaVuSans-Bold.ttf", size)
 
 
@@ -32,10 +32,14 @@ def captioned(image: Pixels, text: str) -> Image.Image:
         picture = picture.resize((picture.width * factor, picture.height * factor), Image.Resampling.NEAREST)
     size = max(20, picture.height // 16)
     with _ONE_AT_A_TIME:
-        font, text = _font(size), " ".join(text.splitlines())
-        canvas = Image.new("RGB", (picture.width + round(font.getlength(text)) + size, max(picture.height, 2 * size)))
+        lettering, text = font(size), " ".join(text.splitlines())
+        canvas = Image.new(
+            "RGB", (picture.width + round(lettering.getlength(text)) + size, max(picture.height, 2 * size))
+        )
         canvas.paste(picture)
-        ImageDraw.Draw(canvas).text((picture.width + size // 2, canvas.height / 2), text, "white", font, anchor="lm")
+        ImageDraw.Draw(canvas).text(
+            (picture.width + size // 2, canvas.height / 2), text, "white", lettering, anchor="lm"
+        )
     return canvas
 
 
@@ -46,9 +50,9 @@ def marked(image: Pixels, marks: Sequence[Mark]) -> Image.Image:
     gap, pad = max(3, size // 5), size // 3
     boxes = [(x0 - gap, y0 - gap, x1 + gap, y1 + gap) for x0, y0, x1, y1 in (mark.box for mark in marks)]
     with _ONE_AT_A_TIME:
-        font, tags = _font(size), list[Box]()
+        lettering, tags = font(size), list[Box]()
         for mark, box in zip(marks, boxes, strict=True):
-            extent = font.getlength(mark.text) + 2 * pad, size + pad
+            extent = lettering.getlength(mark.text) + 2 * pad, size + pad
             tags.append(_best_place(box, extent, [*boxes, *tags], picture.size))
         width = max([picture.width, *(round(tag[2]) + 1 for tag in tags)])
         height = max([picture.height, *(round(tag[3]) + 1 for tag in tags)])
@@ -61,7 +65,7 @@ def marked(image: Pixels, marks: Sequence[Mark]) -> Image.Image:
         for mark, tag in zip(marks, tags, strict=True):
             if mark.text:
                 draw.rectangle(tag, mark.colour)
-                draw.text((tag[0] + pad, (tag[1] + tag[3]) / 2), mark.text, "white", font, anchor="lm")
+                draw.text((tag[0] + pad, (tag[1] + tag[3]) / 2), mark.text, "white", lettering, anchor="lm")
     return canvas
 
 
