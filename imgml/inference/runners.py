@@ -28,19 +28,25 @@ class OnnxRunner:
 
     batch = 1
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, graph: Path | bytes) -> None:
         runtime = _onnxruntime()
         options = runtime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # It keeps a plan for every shape that it meets.
         try:
-            self._session = runtime.InferenceSession(file.read_bytes(), options, ["CPUExecutionProvider"])
+            # By name it takes half the memory, but not every name can be passed to C++.
+            source = graph if isinstance(graph, bytes) or str(graph).isascii() else graph.read_bytes()
+            self._session = runtime.InferenceSession(source, options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no base class.
-            raise model_folder.damaged(file, str(error).strip().splitlines()[0]) from None
+            if isinstance(graph, bytes):
+                raise
+            raise model_folder.damaged(graph, str(error).strip().splitlines()[0]) from None
+        self._input = self._session.get_inputs()[0].name
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
     def __call__(self, views: Pixels) -> Floats:
-        return self._session.run(None, {"images": views})[0]
+        return self._session.run(None, {self._input: views})[0]
 
 
 class TorchRunner:

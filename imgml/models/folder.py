@@ -27,6 +27,11 @@ class Manifest:
     task: Task
     views: Views
 
+    @property
+    def onnx_metadata(self) -> dict[str, str]:
+        labels, views = json.dumps(self.task.outputs), json.dumps(plain(self.views))
+        return {"task": self.task.kind, "labels": labels, "views": views}
+
     def to_json(self) -> str:
         content = {
             "format": FORMAT_VERSION,
