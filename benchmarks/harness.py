@@ -1,11 +1,9 @@
 """Runs imgml and its peers as whole processes, one after another, and prints what they score and cost."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,21 +19,16 @@ class Result:
         return json.loads(self.stdout.splitlines()[-1])
 
 
-def timed(*command: object, repeat: int = 1) -> Result:
+def timed(*command: object, repeat: int = 1, exit_codes: tuple[int, ...] = (0,)) -> Result:
     """The median of `repeat` runs."""
     results = []
     for _ in range(repeat):
-        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-            began = time.perf_counter()
-            process = subprocess.Popen([str(part) for part in command], stdout=out, stderr=err)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - began
-            process.returncode = os.waitstatus_to_exitcode(status)
-            out.seek(0)
-            err.seek(0)
-            if process.returncode:
-                sys.exit(f"{command} failed:\n{err.read()}")
-            results.append(Result(out.read(), seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)))
+        with tempfile.NamedTemporaryFile("r") as report:
+            measured = [sys.executable, "-S", Path(__file__).with_name("measured.py"), report.name, *command]
+            process = subprocess.run([str(part) for part in measured], capture_output=True, text=True)
+            if process.returncode not in exit_codes:
+                sys.exit(f"{command} failed:\n{process.stderr}")
+            results.append(Result(process.stdout, *map(float, report.read().split())))
     return sorted(results, key=lambda result: result.seconds)[repeat // 2]
 
 
@@ -61,6 +54,15 @@ class Bench:
     def rows(self, data: Path, model: object) -> list[dict]:
         output = self.imgml("predict", data, "--model", model, "--format", "jsonl").stdout
         return [json.loads(line) for line in output.splitlines()]
+
+    def rate(self, data: Path, model: object) -> float:
+        """Images a second through `predict`, start-up included."""
+        result = self.imgml("predict", data, "--model", model)
+        return len(result.stdout.splitlines()) / result.seconds
+
+    @staticmethod
+    def share(rows: list[dict], label: str) -> float:
+        return sum(row["label"] == label for row in rows) / len(rows)
 
     def report(self, work: str, ours: str, peer: str = "", speedup: float | None = None) -> None:
         print(f"| {work} | {ours} | {peer} | {f'{speedup:.1f}x' if speedup else ''} |", flush=True)

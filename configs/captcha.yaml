@@ -11,7 +11,7 @@ ops:
   - zoom:factor=1.1,shift=0.07,p=0.4
 
 train:
-  steps: 13000
+  steps: [650, 650, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420]
   batch_size: 64
   learning_rate: 2e-3
   weight_decay: 0.05

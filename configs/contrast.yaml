@@ -23,7 +23,7 @@ data:
       - ../data/grocery/train/Yellow-Onion
 
 train:
-  steps: 14000
+  steps: [700, 700, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420]
   learning_rate: 2e-3
   weight_decay: 0.05
   warmup: 0.03
