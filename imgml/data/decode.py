@@ -88,10 +88,12 @@ def flatten(image: Pixels, page: Colour = WHITE) -> Pixels:
 
 
 def contrasting_page(image: Pixels) -> Colour:
-    """Black or white: the page on which what is drawn on a transparent image shows best."""
-    if image.shape[2] == 3 or np.mean(cv2.mean(image, np.ascontiguousarray(image[..., 3]))[:3]) < 150:
+    """White, black or grey: the page on which the least of what is drawn on a transparent image is lost."""
+    if image.shape[2] == 3:
         return WHITE
-    return (0, 0, 0)
+    drawn = cv2.calcHist([cv2.cvtColor(image, cv2.COLOR_RGBA2GRAY)], [0], np.ascontiguousarray(image[..., 3]), [256], [0, 256])
+    level = min((255, 0, 128), key=lambda page: drawn.ravel() @ np.exp(-np.abs(np.arange(256) - page) / 16))
+    return level, level, level
 
 
 def resize(image: Pixels, width: int, height: int) -> Pixels:
