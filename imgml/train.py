@@ -19,6 +19,7 @@ from imgml.models import layers
 from imgml.models.config import Config, Raw, as_list
 from imgml.models.folder import CHECKPOINT, read_manifest
 from imgml.models.registry import AMPLE_SECONDS_AN_IMAGE, locate
+from imgml.models.sections import Tower
 from imgml.models.seen import Seen
 from imgml.tasks import TASKS
 
@@ -89,6 +90,17 @@ def _run(
         if (config.train.seconds or 0) >= AMPLE_SECONDS_AN_IMAGE * max(images, 2000) and images:
             config = request.resolve(ample=True)
 
+    if isinstance(config.network, Tower):
+        from imgml.fitting.zero_shot import ZeroShot
+
+        if device not in ("auto", "cpu"):
+            raise ImgmlError(f"a zero-shot head is fitted on the CPU, not on '{device}'. Leave out --device.")
+        model = ZeroShot.start(config, datasets, limits)
+        score = model.save(folder, model.fit(Clock(started, config.train.seconds), on_progress))
+        if config.data:
+            _report(score, len(model.corpus.val))
+        return
+
     earlier_folder = None if config.init in ("random", "backbone") else locate(config.init)
     earlier = Seen.read(earlier_folder) if earlier_folder else Seen()
     corpus = gather(config, datasets, earlier, limits)
@@ -128,10 +140,14 @@ def _run(
         log.info("stopped early: no gain in %s", counted(state.stale, "validation"))
 
     score = save_model(folder, learner.network, config, task.calibrated(outcomes), corpus, state, earlier)
+    _report(score, len(corpus.val))
+
+
+def _report(score: float | None, validated: int) -> None:
     if score is None:
         log.warning("there were too few images to validate on, so the model is unscored and uncalibrated")
     else:
-        log.info("the saved model gets %.1f%% of %s right", 100 * score, counted(len(corpus.val), "validation image"))
+        log.info("the saved model gets %.1f%% of %s right", 100 * score, counted(validated, "validation image"))
 
 
 def _resumed_config(request: layers.Request, saved: Raw, folder: Path) -> Config:

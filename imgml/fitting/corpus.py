@@ -13,13 +13,13 @@ from imgml.data.cache import ImageCache
 from imgml.data.dataset import no_labels_error, read_dataset
 from imgml.data.decode import Limits, content_hash, decode
 from imgml.data.survey import Record, Survey, survey
-from imgml.data.types import Example, Pixels, Sample, Source
+from imgml.data.types import Example, Floats, Pixels, Sample, Source
 from imgml.errors import ImgmlError, counted, listed, suggest
 from imgml.models.config import Config
-from imgml.models.sections import DatasetSection, GeneratorSection
+from imgml.models.sections import DatasetSection, GeneratorSection, Tower
 from imgml.models.seen import Seen
 from imgml.ops.base import size_of
-from imgml.tasks import TASKS, Views
+from imgml.tasks import TASKS, Task, Views
 
 log = logging.getLogger(__name__)
 
@@ -106,12 +106,15 @@ class Corpus:
 
 def list_samples(config: Config) -> list[tuple[DatasetSection, list[Sample]]]:
     """Each dataset's usable samples, without opening an image."""
-    if not config.data:
+    by_name = isinstance(config.network, Tower)  # It needs no images.
+    if not config.data and not by_name:
         raise ImgmlError("there is nothing to train on. Pass --data, or a --config that has 'data'.")
     datasets = [(s, list(_usable(s, config))) for s in config.data if isinstance(s, DatasetSection)]
     found = {sample.label for _, samples in datasets for sample in samples if sample.label}
+    names_suffice = by_name and (not datasets or not found.isdisjoint(config.classes or ()))
+    left_out = {label.casefold() for label in found.difference(config.classes or ())}
     for wanted in config.classes or ():
-        if wanted not in found:
+        if wanted not in found and (not names_suffice or wanted.casefold() in left_out):
             raise ImgmlError(f"the data has no images of the class '{wanted}'. {suggest(wanted, sorted(found))}")
     if config.classes:
         datasets = [(section, [s for s in samples if s.label in config.classes]) for section, samples in datasets]
@@ -128,10 +131,21 @@ def _usable(section: DatasetSection, config: Config) -> Iterator[Sample]:
         raise no_labels_error(section.path)
     if len(usable) < len(samples):
         log.info("%s: left out %s", section.path, counted(len(samples) - len(usable), "unlabelled image"))
-    for sample in usable:
+    for sample in _at_most(usable, section.most) if section.most else usable:
         renamed = section.rename.get(sample.label or "")
         if renamed != "":  # A label renamed to nothing is dropped.
             yield replace(sample, label=renamed or sample.label)
+
+
+def _at_most(samples: Sequence[Sample], most: int) -> Iterator[Sample]:
+    """That many of each label in each split, evenly spaced, since neighbours are often frames of one scene."""
+    sizes = Counter((sample.label, sample.split) for sample in samples)
+    met: Counter[tuple[str | None, str | None]] = Counter()
+    for sample in samples:
+        kind = sample.label, sample.split
+        if met[kind] * most % sizes[kind] < most:
+            yield sample
+        met[kind] += 1
 
 
 def gather(
@@ -188,6 +202,21 @@ def _add_generators(corpus: Corpus, config: Config) -> None:
             sample = Sample(f"{section.generator.kind}/{index}", example.label, "val", boxes=example.boxes, ratio=ratio)
             corpus.images.generated[digest] = example.image
             corpus.val.append(Record(sample, digest, size_of(example.image), None))
+
+
+def class_weights(config: Config, task: Task, corpus: Corpus) -> Floats | None:
+    """A weight for each class, scaled so that the mean over the training images is 1."""
+    choice, counts = config.train.class_weights, corpus.class_counts
+    if choice == "none":
+        return None
+    sizes = np.array([max(1, counts[label]) for label in task.labels], float)
+    if isinstance(choice, dict):
+        for label in choice.keys() - set(task.labels):
+            raise ImgmlError(f"train.class_weights: there is no class '{label}'. {suggest(label, task.labels)}")
+        weights = np.array([choice.get(label, 1.0) for label in task.labels])
+    else:
+        weights = sizes ** (-1 if choice == "balanced" else -0.5)
+    return (weights / np.average(weights, weights=sizes)).astype(np.float32)
 
 
 def _check_unreadable(parts: Survey, most: float) -> None:

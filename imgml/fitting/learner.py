@@ -6,13 +6,12 @@ import sys
 import time
 from typing import Any
 
-import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from imgml.errors import ImgmlError, suggest
+from imgml.errors import ImgmlError
 from imgml.fitting.batches import Batch
-from imgml.fitting.corpus import Corpus
+from imgml.fitting.corpus import Corpus, class_weights
 from imgml.fitting.optimisers import make_optimisers
 from imgml.inference.predictor import Predictor
 from imgml.inference.runners import TorchRunner
@@ -38,7 +37,8 @@ class Learner:
             module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._optimisers = make_optimisers(network, train, self.bfloat16)
         weights = class_weights(config, task, corpus)
-        self._loss_settings = LossSettings(train.label_smoothing, weights if weights is None else weights.to(device))
+        on_device = None if weights is None else torch.from_numpy(weights).to(device)
+        self._loss_settings = LossSettings(train.label_smoothing, on_device)
         self._kept: dict[str, torch.Tensor] = {}
         self._trained.train()
         torch.set_num_threads(min(cores(), torch.get_num_threads()))
@@ -110,21 +110,6 @@ class Learner:
                 like = torch.empty_like(parameter).copy_(tensor) if tensor.ndim else tensor.to(self.device)
                 optimiser.state[parameter][name] = like
         self._trained.train()
-
-
-def class_weights(config: Config, task: Task, corpus: Corpus) -> torch.Tensor | None:
-    """A weight for each class, scaled so that the mean over the training images is 1."""
-    choice, counts = config.train.class_weights, corpus.class_counts
-    if choice == "none":
-        return None
-    sizes = np.array([max(1, counts[label]) for label in task.labels], float)
-    if isinstance(choice, dict):
-        for label in choice.keys() - set(task.labels):
-            raise ImgmlError(f"train.class_weights: there is no class '{label}'. {suggest(label, task.labels)}")
-        weights = np.array([choice.get(label, 1.0) for label in task.labels])
-    else:
-        weights = sizes ** (-1 if choice == "balanced" else -0.5)
-    return torch.tensor(weights / np.average(weights, weights=sizes), dtype=torch.float32)
 
 
 def _keep_freed_memory() -> None:

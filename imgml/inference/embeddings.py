@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Generator, Iterable, Sequence
+from dataclasses import replace
 from typing import Self, TypeVar
 
 import numpy as np
@@ -13,20 +14,22 @@ from imgml.data.types import Floats, Pixels
 from imgml.errors import ImgmlError, UnreadableImage, counted
 from imgml.inference.embedding_cache import VectorStore, exported_once
 from imgml.inference.runners import OnnxRunner
-from imgml.models.encoders import DEFAULT_BACKBONE, DEFAULT_TOWER, Encoder
+from imgml.models.encoders import DEFAULT_BACKBONE, DEFAULT_MERGE, DEFAULT_TOWER, TEMPLATES, Encoder
 from imgml.parallel import ordered_map
 from imgml.tasks.views import Resize
 
 log = logging.getLogger(__name__)
 File = TypeVar("File", bound=str | os.PathLike[str])
 
-TEMPLATES = ("a photo of a {}.", "this is a picture of {}.", "{}")
-
 
 class Embedder:
     """Safe to use from several threads."""
 
     def __init__(self, encoder: Encoder, limits: Limits = DEFAULT_LIMITS) -> None:
+        if encoder.reads_text and not encoder.size:
+            from imgml.networks.hub import tower_folder
+
+            encoder = replace(encoder, size=tower_folder(encoder.name)[1])
         self.encoder, self._limits = encoder, limits
         folder = cache_folder() / "encoders" / encoder.key
         self.graph = exported_once(folder, self._export)
@@ -44,7 +47,7 @@ class Embedder:
 
     @classmethod
     def tower(cls, name: str = DEFAULT_TOWER, limits: Limits = DEFAULT_LIMITS) -> Self:
-        return cls(Encoder(name, reads_text=True), limits)
+        return cls(Encoder(name, reads_text=True, merge=DEFAULT_MERGE), limits)
 
     def of_image(self, image: Pixels) -> Floats:
         [view] = self.views(image)

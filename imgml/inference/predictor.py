@@ -15,8 +15,9 @@ from imgml.data.decode import DEFAULT_LIMITS, ImageLike, Limits, decode
 from imgml.data.types import Floats, Pixels
 from imgml.errors import UnreadableImage
 from imgml.inference.inputs import Inputs, expand
-from imgml.inference.runners import OnnxRunner, Runner, TorchRunner
+from imgml.inference.runners import Chain, OnnxRunner, Runner, TorchRunner
 from imgml.models import folder as model_folder
+from imgml.models.encoders import DownloadFailed
 from imgml.models.registry import ENTRIES, default_model, locate, names_a_folder
 from imgml.parallel import ordered_map
 from imgml.tasks import TASKS, Answer, Task, View, Views
@@ -52,9 +53,12 @@ class Predictor:
         if not names_a_folder(model) and (kind := ENTRIES[str(model)].task) != task.kind:
             task = TASKS[kind].for_labels((), ())  # An entry may put another's weights to its own use.
         task = task.with_options(**options)
-        runner = (
-            OnnxRunner(folder / model_folder.NETWORK) if device == "cpu" else TorchRunner.load(folder, task, device)
-        )
+        try:
+            runner = _exported(folder, manifest) if device == "cpu" else TorchRunner.load(folder, task, device)
+        except DownloadFailed as error:
+            if names_a_folder(model) or not (other := ENTRIES[str(model)].offline):
+                raise
+            raise DownloadFailed(f"{error} Or use a model that needs no download: --model {other}") from None
         return cls(task, manifest.views, runner, limits, folder)
 
     @property
@@ -111,6 +115,15 @@ class Predictor:
                 batch = positions[start : start + together]
                 outputs.update(zip(batch, self.runner(np.stack([views[i].pixels for i in batch])), strict=True))
         return [outputs[position] for position in range(len(views))]
+
+
+def _exported(folder: Path, manifest: model_folder.Manifest) -> Runner:
+    runner = OnnxRunner(folder / manifest.network)
+    if not manifest.encoder:
+        return runner
+    from imgml.inference.embeddings import Embedder
+
+    return Chain(Embedder(manifest.encoder).runner, runner)
 
 
 def as_row(path: str | None, answer: Answer | UnreadableImage) -> Row:

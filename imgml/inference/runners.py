@@ -49,6 +49,18 @@ class OnnxRunner:
         return self._session.run(None, {self._input: views})[0]
 
 
+class Chain:
+    """An encoder, and then a head on its embeddings."""
+
+    batch = 1
+
+    def __init__(self, encoder: OnnxRunner, head: OnnxRunner) -> None:
+        self._encoder, self._head = encoder, head
+
+    def __call__(self, views: Pixels) -> Floats:
+        return self._head(self._encoder(views))
+
+
 class TorchRunner:
     batch = 32
 

@@ -7,13 +7,19 @@ from typing import Any
 
 from imgml.errors import ImgmlError, listed, suggest
 from imgml.models.registry import names_a_folder
-from imgml.models.sections import NETWORKS, DatasetSection, GeneratorSection, Network, Timm, Train
+from imgml.models.sections import NETWORKS, DatasetSection, GeneratorSection, Network, Timm, Tower, Train
 from imgml.ops import Op, parse_op
 from imgml.settings import NOTHING, as_mapping, build, build_kind, plain, relative_path
 from imgml.synth import make_generator
 from imgml.tasks import TASKS, VIEWS, Views
 
 Raw = dict[str, Any]
+
+# A tower's head is solved for, and not trained in steps.
+_NOT_FOR_TOWERS = (
+    *("batch_size", "optimiser", "learning_rate", "head_learning_rate", "weight_decay"),
+    *("warmup", "label_smoothing", "patience", "precision"),
+)
 
 
 @dataclass(frozen=True)
@@ -40,10 +46,21 @@ class Config:
             raise ValueError(f"the task '{self.task}' needs views of kind {listed(fits)}, not '{self.views.kind}'.")
         if self.network.kind not in (networks := sorted(fits[self.views.kind])):
             raise ValueError(f"'{self.views.kind}' views need a network of kind {listed(networks)}.")
-        if self.init == "backbone" and not isinstance(self.network, Timm):
+        if self.init == "backbone" and not isinstance(self.network, Timm | Tower):
             raise ValueError(f"a '{self.network.kind}' network has no backbone to start from. Set 'init: random'.")
         if not TASKS[self.task].by_class and (self.classes or self.train.class_weights != "none"):
             raise ValueError(f"the task '{self.task}' has no classes to choose or to weight.")
+        if isinstance(self.network, Tower):
+            self._check_tower()
+        elif self.train.head_only:
+            raise ValueError(f"'train.head_only' is for a frozen tower, not a '{self.network.kind}' network.")
+
+    def _check_tower(self) -> None:
+        if self.init == "random":
+            raise ValueError("a tower is never trained, so it cannot start at random. Set 'init: backbone'.")
+        given = [f"train.{key}" for key in _NOT_FOR_TOWERS if getattr(self.train, key) != getattr(Train, key)]
+        if given := given + (["views.train_size"] if getattr(self.views, "train_size", None) else []):
+            raise ValueError(f"'{given[0]}' does not apply to a frozen tower. 'network.pull' sets how much it learns.")
 
     @classmethod
     def parse(cls, raw: Mapping[str, Any]) -> "Config":
@@ -64,7 +81,7 @@ class Config:
         config = self
         if self.init not in ("random", "backbone") and names_a_folder(self.init):
             config = replace(config, init=relative_path(Path(self.init), folder))
-        if isinstance(self.network, Timm) and Path(self.network.backbone).is_dir():
+        if isinstance(self.network, Timm | Tower) and Path(self.network.backbone).is_dir():
             backbone = relative_path(Path(self.network.backbone), folder)
             config = replace(config, network=replace(self.network, backbone=backbone))
         raw = plain(config, folder)

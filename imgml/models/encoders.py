@@ -4,11 +4,19 @@ import hashlib
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
+from imgml.errors import ImgmlError
+
 DEFAULT_BACKBONE = "mobilenetv3_large_100.ra_in1k"
 DEFAULT_TOWER = "google/siglip-base-patch16-224"
+DEFAULT_MERGE = 0.45
+TEMPLATES = ("a photo of a {}.", "this is a picture of {}.", "{}")
 
-_EXPORT_VERSION = 1
+_EXPORT_VERSION = 2
 """Raise it when an encoder's export would compute something else."""
+
+
+class DownloadFailed(ImgmlError):
+    """The hub is out of reach, or has no such model."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 from imgml.data.text_files import read_json
 from imgml.errors import ImgmlError
+from imgml.models.encoders import Encoder
 from imgml.models.registry import MANIFEST
 from imgml.settings import plain
 from imgml.tasks import TASKS, VIEWS, Task, Views
@@ -14,6 +15,7 @@ from imgml.tasks import TASKS, VIEWS, Task, Views
 FORMAT_VERSION = 1
 
 NETWORK = "model.onnx"
+HEAD = "head.onnx"
 WEIGHTS = "weights.safetensors"
 CONFIG = "config.yaml"
 RUN = "run"
@@ -26,6 +28,12 @@ class Manifest:
 
     task: Task
     views: Views
+    encoder: Encoder | None = None
+    """For a folder that holds only a head, the network whose embeddings it takes."""
+
+    @property
+    def network(self) -> str:
+        return HEAD if self.encoder else NETWORK
 
     @property
     def onnx_metadata(self) -> dict[str, str]:
@@ -39,6 +47,7 @@ class Manifest:
             "views": plain(self.views),
             "labels": self.task.labels,
             "calibration": self.task.calibration,
+            **({"encoder": plain(self.encoder)} if self.encoder else {}),
         }
         return json.dumps(content, indent=2) + "\n"
 
@@ -57,7 +66,8 @@ def read_manifest(folder: Path) -> Manifest:
             )
         views = dict(content["views"])
         task = TASKS[content["task"]](tuple(content["labels"]), dict(content["calibration"]))
-        return Manifest(task, VIEWS[views.pop("kind")](**views))
+        encoder = Encoder(**content["encoder"]) if "encoder" in content else None
+        return Manifest(task, VIEWS[views.pop("kind")](**views), encoder)
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(folder / MANIFEST, error) from None
 

@@ -55,7 +55,7 @@ def _parse(model: str, defaults: Raw, *layers: Raw) -> Config:
     if not any("init" in layer for layer in layers) and _changes_network(defaults, raw):
         if names_a_folder(model):
             raise ImgmlError(f"the weights of '{model}' do not fit another network. Leave out --model.")
-        raw["init"] = "backbone" if raw["network"].get("kind") == "timm" else "random"
+        raw["init"] = "backbone" if raw["network"].get("kind") in ("timm", "tower") else "random"
     return Config.parse({**raw, "model": defaults["model"]})
 
 

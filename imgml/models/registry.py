@@ -22,6 +22,8 @@ class Entry:
     summary: str
     weights: str | None = None
     """The folder in `shipped/` that holds it ready trained."""
+    offline: str | None = None
+    """The entry to use in its place, where its first use needs a download that cannot be had."""
     ample: dict[str, Any] = field(default_factory=dict)
     """Other defaults, for a time budget of `AMPLE_SECONDS_AN_IMAGE` or more."""
 
@@ -47,6 +49,15 @@ _ENTRIES = (
             "train.warmup": 0.15,
         },
     ),
+    Entry("zero-shot", "classify", "Your own classes, from their names alone or a few photos of each"),
+    Entry(
+        "fruit",
+        "classify",
+        "Names over 100 fruits in any photo; its first use downloads 813 MB",
+        weights="fruit",
+        offline="fruit-small",
+    ),
+    Entry("fruit-small", "classify", "27 everyday fruits: offline and quick, but much weaker", weights="fruit-small"),
     Entry("contrast", "contrast", "Finds lines of text and measures their WCAG contrast", weights="contrast"),
     Entry("text", "text", "Whether an image has text, and where", weights="contrast"),
     Entry("digits", "read", "Tiny, degraded digits and short numbers", weights="digits"),

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
-from annotated_types import Ge, Lt
+from annotated_types import Ge, Le, Lt, MinLen
 
+from imgml.models.encoders import DEFAULT_MERGE, DEFAULT_TOWER, TEMPLATES
 from imgml.settings import Count, Kind, NonNegative, Positive, Share, seconds
 from imgml.synth import Generator
 
@@ -20,6 +21,8 @@ class DatasetSection:
     """This source's share of each batch, against the others'. Datasets without one share a weight of 1 by size."""
     rename: dict[str, str] = field(default_factory=dict)
     labels_from_names: bool = False
+    most: Count | None = None
+    """Use no more images than this of each label, as it is before renaming."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,29 @@ class Timm(Network):
     backbone: str = "mobilenetv3_large_100.ra_in1k"
     freeze: Share = 0.5
     """The share of a pretrained backbone's blocks, from the input, that stay as they are."""
+
+
+@dataclass(frozen=True)
+class Tower(Network):
+    """The frozen image tower of an image-text model, under a head that is read from the classes' names."""
+
+    kind = "tower"
+    backbone: str = DEFAULT_TOWER
+    merge: Annotated[float, Ge(0), Le(0.5)] = DEFAULT_MERGE
+    """The share of the image's patches that are merged with their likes, twice on the way through the tower."""
+    templates: Annotated[tuple[str, ...], MinLen(1)] = TEMPLATES
+    prompts: dict[str, Annotated[tuple[str, ...], MinLen(1)]] = field(default_factory=dict)
+    """Phrases for a class, in place of its name. Each is one way that it can look."""
+    odds: dict[str, Positive] = field(default_factory=dict)
+    pull: Positive = 0.1
+    """The penalty on the head for leaving the names."""
+
+    def __post_init__(self) -> None:
+        if self.dropout:
+            raise ValueError("a tower is frozen, and has no dropout. 'pull' is what keeps its head from overfitting.")
+        for template in self.templates:
+            if "{}" not in template:
+                raise ValueError(f"the template '{template}' has no {{}} to put a name in.")
 
 
 @dataclass(frozen=True)
@@ -79,7 +105,7 @@ class Locator(Network):
     channels: tuple[Count, Count, Count, Count, Count] = (16, 32, 48, 80, 112)
 
 
-_NETWORKS: tuple[type[Network], ...] = (Timm, Conv, Perceptron, Reader, Locator)
+_NETWORKS: tuple[type[Network], ...] = (Timm, Tower, Conv, Perceptron, Reader, Locator)
 NETWORKS = {network.kind: network for network in _NETWORKS}
 
 
@@ -106,6 +132,8 @@ class Train:
     max_unreadable: Share = 0.05
     cache_gigabytes: NonNegative = 16
     half_on_disk: bool = False
+    head_only: bool = False
+    """Leave a frozen tower out of the model folder. Its first use then fetches it."""
 
     def __post_init__(self) -> None:
         if self.epochs and self.steps:

@@ -70,6 +70,10 @@ def starting_network(config: Config, task: Task, recipe: dict[str, Any]) -> Body
 
 def saved_network(folder: Path, config: Config, task: Task) -> Body:
     weights, recipe = _read_weights(folder)
+    if isinstance(section := config.network, sections.Tower):
+        from imgml.networks.siglip import HeadedTower, ImageTower
+
+        return HeadedTower(ImageTower(section.backbone, config.views.shape[0], section.merge), weights).eval()
     network = new_network(config, task, recipe)
     network.load_state_dict(weights)
     return network.eval()

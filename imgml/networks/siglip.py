@@ -9,43 +9,43 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from imgml.data.text_files import read_json
 from imgml.data.types import Floats
 from imgml.errors import ImgmlError
 from imgml.networks.body import Body
 from imgml.networks.devices import has_bfloat16
-from imgml.networks.hub import fetch
+from imgml.networks.hub import tower_folder
 
-_NEEDED = ("config.json", "tokenizer_config.json", "tokenizer.json")
 _TEXTS_A_BATCH = 16
 
 
 class ImageTower(Body):
     """Images to embeddings of length 1.
 
-    Each layer merges its most alike patches, until the share `merge` of them is gone (Bolya and others, "Token
-    Merging", 2023). A photo repeats itself so much that this saves much time and costs little.
+    Two layers each merge the share `merge` of the patches with their likes (Bolya and others, "Token Merging", 2023).
+    They lie either side of the middle: merging earlier, or in neighbouring layers, harms the embedding far more.
     """
 
     def __init__(self, name: str, size: int | None, merge: float) -> None:
         super().__init__(std=(0.5,) * 3)
-        model = _load(_folder(name))
+        folder, self._native_size = tower_folder(name)
+        model = _load(folder)
         self.vision, self.scale = model.vision_model, float(model.logit_scale.detach().exp())
-        self._native_size, patch = model.config.vision_config.image_size, model.config.vision_config.patch_size
+        patch = model.config.vision_config.patch_size
         self.size: int = size or self._native_size
         if self.size % patch:
             raise ImgmlError(f"views.size must be a multiple of {patch} for '{name}', not {self.size}.")
         self._patches = (self.size // patch) ** 2
-        self._merged_a_layer = round(merge * self._patches / len(self.vision.encoder.layers))
+        middle = len(self.vision.encoder.layers) // 2
+        self._merged_at = dict.fromkeys((middle - 1, middle + 1), merge)
 
     def logits(self, pixels: Tensor) -> Tensor:
         tokens = self.vision.embeddings(pixels, interpolate_pos_encoding=self.size != self._native_size)
         patches = torch.ones_like(tokens[..., :1])  # How many each token stands for.
         left = self._patches
-        for layer in self.vision.encoder.layers:
+        for depth, layer in enumerate(self.vision.encoder.layers):
             attended, keys = _attend(layer.self_attn, layer.layer_norm1(tokens), patches)
             tokens = tokens + attended
-            if count := min(self._merged_a_layer, left // 2):
+            if count := int(left * self._merged_at.get(depth, 0)):
                 tokens, patches = _merge_alike(tokens, patches, keys, count)
                 left -= count
             tokens = tokens + layer.mlp(layer.layer_norm2(tokens))
@@ -56,6 +56,21 @@ class ImageTower(Body):
         probe = head.probe.expand(tokens.shape[0], -1, -1)
         pooled = head.attention(probe, tokens, tokens, key_padding_mask=patches[..., 0].log())[0]
         return (pooled + head.mlp(head.layernorm(pooled)))[:, 0]
+
+
+class HeadedTower(Body):
+    """A zero-shot model in PyTorch, for a GPU. Each row of the head adds its share to its owner's."""
+
+    owners: Tensor
+
+    def __init__(self, tower: ImageTower, saved: dict[str, Tensor]) -> None:
+        super().__init__(std=(0.5,) * 3)
+        self.tower, self.head = tower, torch.nn.Linear(*reversed(saved["head.weight"].shape))
+        self.head.load_state_dict({"weight": saved["head.weight"], "bias": saved["head.bias"]})
+        self.register_buffer("owners", functional.one_hot(saved["owners"].long()).float())
+
+    def logits(self, pixels: Tensor) -> Tensor:
+        return (self.head(self.tower.logits(pixels)).softmax(-1) @ self.owners).log()
 
 
 def _attend(attention: Any, tokens: Tensor, patches: Tensor) -> tuple[Tensor, Tensor]:
@@ -83,7 +98,7 @@ def _merge_alike(tokens: Tensor, patches: Tensor, keys: Tensor, count: int) -> t
 
 def embed_texts(name: str, texts: Sequence[str]) -> Iterator[Floats]:
     """An embedding of length 1 for each text."""
-    folder = _folder(name)
+    folder, _ = tower_folder(name)
     tower = _load(folder).text_model
     with _loading(folder) as transformers:
         tokenise = transformers.AutoTokenizer.from_pretrained(folder)
@@ -96,14 +111,7 @@ def embed_texts(name: str, texts: Sequence[str]) -> Iterator[Floats]:
         yield from functional.normalize(embeddings.float(), dim=-1).numpy()
 
 
-def _folder(name: str) -> Path:
-    return Path(name) if Path(name).is_dir() else fetch(name, _NEEDED)
-
-
 def _load(folder: Path) -> Any:
-    settings = read_json(folder / "config.json")
-    if not isinstance(settings, dict) or settings.get("model_type") != "siglip":
-        raise ImgmlError(f"'{folder}' is not a SigLIP model. Choose one such as google/siglip-base-patch16-224.")
     with _loading(folder) as transformers:
         model, found = transformers.SiglipModel.from_pretrained(folder, use_safetensors=True, output_loading_info=True)
         if missing := found["missing_keys"]:

@@ -23,7 +23,10 @@ class Classify(Task):
     loss = "cross_entropy"
     by_class = True
     accepts = frozenset({"top"})
-    fits: ClassVar = {"resize": frozenset({"timm", "conv", "perceptron"}), "canvas": frozenset({"conv", "perceptron"})}
+    fits: ClassVar = {
+        "resize": frozenset({"timm", "tower", "conv", "perceptron"}),
+        "canvas": frozenset({"conv", "perceptron"}),
+    }
     metric_names = (*CLASS_METRICS, "roc_auc")
 
     def __post_init__(self) -> None:

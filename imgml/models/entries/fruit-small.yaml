@@ -1,0 +1,17 @@
+# Fine-tunes the shipped fruit-small on your own photos. It learns the classes of your data, and only those.
+model: fruit-small
+task: classify
+init: fruit-small
+
+views: {kind: resize, size: 192, train_size: 160}
+network: {kind: timm, backbone: mobilenetv4_conv_small.e2400_r224_in1k, freeze: 0.5}
+
+ops:
+  - rotate:degrees=20
+  - crop:area=0.35
+
+train:
+  learning_rate: 2e-4
+  head_learning_rate: 2e-3
+  label_smoothing: 0.2
+  class_weights: sqrt

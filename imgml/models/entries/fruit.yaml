@@ -1,0 +1,18 @@
+# Refines the shipped fruit head on your own photos. Its classes stay, and yours are added.
+model: fruit
+task: classify
+init: fruit
+
+views: {kind: resize, size: 224}
+
+network:
+  kind: tower
+  backbone: google/siglip-base-patch16-224
+  merge: 0.45
+  templates: ["a photo of {}", "a close-up of {}"]
+  pull: 0.1
+
+ops: []
+
+train:
+  class_weights: balanced
