@@ -32,7 +32,11 @@ def photos():
 def test_rows_come_in_order_and_a_bad_file_is_one_row(photos, model):
     result = imgml("predict", photos, "--model", model, "--format", "jsonl")
     rows = json_rows(result)
-    assert [(row["path"], row.get("label")) for row in rows] == [("p/a.png", "red"), ("p/b.jpg", None), ("p/sub/c.png", "blue")]
+    assert [(row["path"], row.get("label")) for row in rows] == [
+        ("p/a.png", "red"),
+        ("p/b.jpg", None),
+        ("p/sub/c.png", "blue"),
+    ]
     assert rows[1] == {"path": "p/b.jpg", "error": "an HTML page, not an image"}
     assert result.returncode == 3
     assert "p/b.jpg" in result.stderr
@@ -47,7 +51,10 @@ def test_odd_names_stay_text_in_each_format(model):
 
     assert [json.loads(line)["path"] for line in printed("--format", "jsonl").splitlines()] == ODD_NAMES
     assert [line.split("\t")[:2] for line in printed().splitlines()][2] == ["tab\\there\\nand\\\\more.png", "red"]
-    assert [row["path"] for row in csv.DictReader(io.StringIO(printed("--format", "csv")))] == ["'=1+1.png", *ODD_NAMES[1:]]
+    assert [row["path"] for row in csv.DictReader(io.StringIO(printed("--format", "csv")))] == [
+        "'=1+1.png",
+        *ODD_NAMES[1:],
+    ]
     assert "[red] é.png" in printed("--format", "table")
 
 
@@ -106,7 +113,9 @@ def test_exit_codes(photos, model, arguments, code, message):
 def test_closed_pipe_is_quiet_but_never_passes_a_check(photos, model, check, code):
     reader, writer = os.pipe()
     os.close(reader)
-    result = subprocess.run(command("predict", "p/a.png", "--model", model, *check), stdout=writer, stderr=subprocess.PIPE)
+    result = subprocess.run(
+        command("predict", "p/a.png", "--model", model, *check), stdout=writer, stderr=subprocess.PIPE
+    )
     assert (result.returncode, bool(result.stderr)) == (code, bool(check))
 
 
@@ -129,7 +138,9 @@ def test_torch_is_not_imported_and_nothing_is_left_at_home(photos, model, verb, 
     (home := tmp_path / "home").mkdir()
     environment = {key: value for key, value in os.environ.items() if not key.startswith(("ORT_", "XDG_"))}
     arguments = [sys.executable, "-X", "importtime", "-m", "imgml", *verb, "--model", model]
-    result = subprocess.run(arguments, capture_output=True, text=True, check=True, env=environment | {"HOME": str(home)})
+    result = subprocess.run(
+        arguments, capture_output=True, text=True, check=True, env=environment | {"HOME": str(home)}
+    )
     assert "torch" not in {line.split()[-1] for line in result.stderr.splitlines()}
     assert list(home.iterdir()) == []
 

@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
-from imgml.cli import shared
+from imgml.cli import markdown, shared
 from imgml.cli.rows import Format, row_printer
 
 
@@ -19,6 +19,10 @@ def predict(
         str | None, typer.Option(metavar="F.jsonl", help="Fail only on what is new or worse since these rows.")
     ] = None,
     annotate: Annotated[str | None, typer.Option(metavar="DIR", help="Write each image with its answer drawn.")] = None,
+    junit: Annotated[str | None, typer.Option(metavar="F.xml", help="Write a JUnit test for each image.")] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Do only the Ith of N shares of the images. I starts at 1.")
+    ] = None,
     device: shared.Device = "cpu",
     max_megapixels: shared.MaxMegapixels = 200,
     max_megabytes: shared.MaxMegabytes = 256,
@@ -32,6 +36,7 @@ def predict(
       imgml predict assets/ --model contrast --fail-on fail --annotate out/
       git diff --name-only --diff-filter=d | imgml predict - --model contrast --baseline known.jsonl
       imgml predict scans/ --model digits --length 4
+      imgml predict archive/ --model runs/mine --shard 2/8 --format jsonl > part-2.jsonl
     """
     from imgml.predict import predict
 
@@ -42,13 +47,15 @@ def predict(
         fail_on=fail_on or (),
         baseline=baseline,
         annotate=annotate,
+        junit=junit,
+        shard=shard,
         device=device,
         limits=shared.limits(max_megapixels, max_megabytes),
         **options,
     )
 
     def cut_off() -> None:
-        if predictions.fail_on and not predictions.failures:
+        if (predictions.fail_on or junit) and not predictions.failures:
             shared.say("error: the output was closed before every image had been checked.")
             raise typer.Exit(shared.Exit.CANNOT)
 
@@ -57,6 +64,8 @@ def predict(
         show = row_printer(format, min(options["top"] or 1, len(labels)), min(32, max(10, *map(len, labels))))
         for row in predictions:
             show(row)
+        if format == Format.markdown and predictions.fail_on:
+            print(markdown.verdict(predictions.failures))
     for row in predictions.unreadable:
         shared.say(f"cannot read {row['path']}: {row['error']}")
     shared.finish(predictions.failures, len(predictions.unreadable))

@@ -15,12 +15,15 @@ from imgml.inference.predictor import Predictor
 from imgml.models.registry import model_for_checks
 from imgml.parallel import ordered_map
 from imgml.predict.ignore import IGNORE_FILE, Ignores
+from imgml.predict.shards import WHOLE, Shard
 from imgml.tasks.base import Row
 
 if TYPE_CHECKING:
     from imgml.predict.annotate import Annotator
+    from imgml.reports.junit import Suite
 
 log = logging.getLogger(__name__)
+_SUITE = "imgml predict"
 
 
 def predict(
@@ -31,26 +34,30 @@ def predict(
     fail_on: Sequence[str] = (),
     baseline: str | os.PathLike[str] | None = None,
     annotate: str | os.PathLike[str] | None = None,
+    junit: str | os.PathLike[str] | None = None,
+    shard: str | None = None,
     device: str = "cpu",
     limits: Limits = DEFAULT_LIMITS,
     **options: Any,
 ) -> "Predictions":
-    """Predict for files, folders, `-` (paths on standard input) or images in memory."""
+    """Predict for files, folders, `-` (paths on standard input) or images in memory. `shard` is like `2/8`."""
+    junit_file = None if junit is None else _begin_junit(junit)
+    part = WHOLE if shard is None else Shard.parse(shard)
     if not 0 <= min_confidence <= 1:
         raise ImgmlError(f"--min-confidence runs from 0 to 1, so it cannot be {min_confidence:g}.")
     items = list(as_items(inputs))
     paths = [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
     if paths and len(paths) == len(items) and not any(path == STDIN or os.path.lexists(path) for path in paths):
         raise ImgmlError(f"there is no such file or folder: {listed(paths)}.")
-    if fail_on or baseline:
+    if fail_on or baseline is not None:
         model = model_for_checks(model, "--fail-on" if fail_on else "--baseline")
     predictor = Predictor.load(model, device=device, limits=limits, **options)
-    if baseline and not (fail_on := fail_on or predictor.task.failing_labels):
+    if baseline is not None and not (fail_on := fail_on or predictor.task.failing_labels):
         raise ImgmlError("--baseline forgives old failures, so it needs --fail-on to say which labels fail.")
 
     failing = frozenset(map(predictor.task.spelling_of, fail_on))
-    predictions = Predictions(predictor, items, paths, failing, min_confidence)
-    if baseline:
+    predictions = Predictions(predictor, items, paths, failing, min_confidence, part, junit_file)
+    if baseline is not None:
         predictions.baseline = {_key(row["path"]): row for _, row in read_json_lines(Path(baseline))}
     if annotate:
         from imgml.predict.annotate import Annotator
@@ -68,6 +75,8 @@ class Predictions:
     paths: Sequence[str]
     fail_on: frozenset[str]
     min_confidence: float
+    shard: Shard = WHOLE
+    junit: Path | None = None
     baseline: dict[str, Row] = field(default_factory=dict)
     annotator: "Annotator | None" = None
     failures: list[str] = field(default_factory=list)
@@ -75,34 +84,57 @@ class Predictions:
     unreadable: list[Row] = field(default_factory=list)
 
     def __iter__(self) -> Iterator[Row]:
+        if self.junit is None:
+            yield from self._rows(None)
+            return
+        from imgml.reports.junit import writing
+
+        with writing(self.junit, _SUITE) as suite:
+            yield from self._rows(suite)
+
+    def _rows(self, suite: "Suite | None") -> Iterator[Row]:
         ignores, found, skipped = Ignores(), 0, 0
 
         def wanted() -> Iterator[ImageLike]:
             nonlocal found, skipped
             for item in expand(self.items):
                 found += 1
+                if not self.shard.holds(item, found):
+                    continue
                 if isinstance(item, str) and ignores.skips(item):
                     skipped += 1
                 elif not (isinstance(item, str) and self.annotator and self.annotator.wrote(item)):
                     yield item
 
-        rows = (self._checked(row, ignores) for row in self.predictor.rows_of(wanted()))
+        rows = (self._checked(row, ignores, suite) for row in self.predictor.rows_of(wanted()))
         yield from ordered_map(self.annotator.write, rows) if self.annotator else rows
         if skipped:
             log.info("skipped %s by %s", counted(skipped, "image"), IGNORE_FILE)
         if not found and self.paths and STDIN not in self.paths:
             raise ImgmlError(f"no images found in {listed(self.paths)}.")
 
-    def _checked(self, row: Row, ignores: Ignores) -> Row:
+    def _checked(self, row: Row, ignores: Ignores, suite: "Suite | None") -> Row:
         task, path = self.predictor.task, row["path"]
         if "error" in row:
             self.unreadable.append(row)
+            if suite:
+                suite.add(path or "image", error=row["error"])
             return row
         if path and (regions := ignores.exempt_regions(path)):
             row = task.exempting(row, regions)
-        if row["label"] in self.fail_on:
-            self.failures += task.reasons(row, self.baseline.get(_key(path), {}) if path else {})
+        # Even with no check asked for, a report must not show a verdict of `fail` as a test that passed.
+        fails = row["label"] in (self.fail_on or task.failing_labels)
+        reasons = task.reasons(row, self.baseline.get(_key(path), {}) if path else {}) if fails else []
+        self.failures += reasons if self.fail_on else []
+        if suite:
+            suite.add(path or "image", failures=reasons, note=f"{row['label']} ({row['confidence']:.0%})")
         return row if row["confidence"] >= self.min_confidence else {**row, "label": None}
+
+
+def _begin_junit(name: str | os.PathLike[str]) -> Path:
+    from imgml.reports.junit import begin
+
+    return begin(name, _SUITE)
 
 
 def _key(path: str) -> str:

@@ -1,0 +1,1 @@
+"""Files that verbs write for people and for CI: HTML pages with their charts, and JUnit XML."""
