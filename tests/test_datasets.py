@@ -142,3 +142,10 @@ def test_writers_at_once_lose_nothing():
     for thread in threads:
         thread.join()
     assert len(read_labels(Path("labels.csv")).rows) == 8
+
+
+def test_rows_for_new_images_leave_class_folders_as_they_were():
+    for name in ("apple/a.png", "pear/b.png", "c.png"):
+        save(picture(), f"d/{name}")
+    Path("d/labels.csv").write_text("path,label\nc.png,kiwi\n")
+    assert {sample.label for sample in read_dataset("d")} == {"apple", "pear", "kiwi"}

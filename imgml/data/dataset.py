@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from imgml.data.labels import LABELS_FILE, Row, read_labels
+from imgml.data.labels import FLAGS, LABELS_FILE, Row, file_key, read_labels
 from imgml.data.text_files import read_json_lines, read_text
 from imgml.data.types import Box, Sample, Split
 from imgml.data.walk import find_images
@@ -18,7 +18,6 @@ from imgml.errors import ImgmlError, listed
 BOXES_FILE, TRUTH_FILE = "boxes.jsonl", "truth.jsonl"
 
 _SPLITS: dict[str, Split] = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
-_FLAGS = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0", ""), False)
 
 
 def read_dataset(data: str | os.PathLike[str], labels_from_names: bool = False) -> list[Sample]:
@@ -79,7 +78,7 @@ def _read_folder(root: Path, labels_from_names: bool) -> list[Sample]:
         split = _SPLITS.get(names[0].lower()) if len(names) > 1 else None
         below = names[1:] if split else names
         label = _label_in_name(below[-1]) if labels_from_names else below[0] if len(below) > 1 else None
-        samples[_key(path)] = Sample(path, label and _composed(label), split)
+        samples[file_key(path)] = Sample(path, label and _composed(label), split)
 
     for folder in [*(root / name for name in split_folders), root]:
         if (file := folder / LABELS_FILE).exists():
@@ -101,14 +100,18 @@ def _label_in_name(name: str) -> str:
 def _unlabel_strays(samples: dict[str, Sample], rows: Iterable[Row], folder: Path) -> None:
     """Take the folder's name away from files that have no row, where that folder is no class (`images/`)."""
     labels = {row.get("label") for row in rows} - {"", None}
-    with_rows = {_key(folder / row["path"]) for row in rows}
+    with_rows = {file_key(folder / row["path"]) for row in rows}
     inside = {key: sample for key, sample in samples.items() if Path(sample.path).is_relative_to(folder)}
     in_class_folders = [key in with_rows for key, sample in inside.items() if sample.label in labels]
     # A few rows over well-filled class folders are corrections, and then every folder is a class.
     if not labels or sum(in_class_folders) < len(in_class_folders) / 2:
         return
+    # Several folders that no row mentions are classes that were there before the file.
+    mentioned = {sample.label for key, sample in inside.items() if key in with_rows}
+    unmentioned = {sample.label for sample in inside.values() if sample.label} - mentioned
+    classes = labels | (unmentioned if len(unmentioned) > 1 else set())
     for key, sample in inside.items():
-        if key not in with_rows and sample.label not in labels:
+        if key not in with_rows and sample.label not in classes:
             samples[key] = replace(sample, label=None)
 
 
@@ -116,7 +119,7 @@ def _lay_rows(samples: dict[str, Sample], rows: Iterable[Row], file: Path) -> No
     for row in rows:
         where = f"{file}, the row of {row['path']}"
         key, sample = _find(samples, file, row["path"])
-        if _choice(row, "discarded", _FLAGS, where):
+        if _choice(row, "discarded", FLAGS, where):
             samples.pop(key, None)
             continue
         samples[key] = replace(
@@ -146,7 +149,7 @@ def _lay_boxes(samples: dict[str, Sample], file: Path) -> None:
 
 def _find(samples: dict[str, Sample], file: Path, relative: str) -> tuple[str, Sample]:
     path = os.path.join(file.parent, relative) if file.parent.parts else relative
-    key = _key(path)
+    key = file_key(path)
     return key, samples.get(key) or Sample(path)
 
 
@@ -170,10 +173,6 @@ def _choice(row: Row, column: str, meanings: dict[str, Any], where: str) -> Any:
     if (cell := row.get(column, "").lower()) not in meanings:
         raise ImgmlError(f"{where}: {column} is '{row[column]}'. Write one of {listed(filter(None, meanings))}.")
     return meanings[cell]
-
-
-def _key(path: str | Path) -> str:
-    return _composed(os.path.normcase(os.path.abspath(path)))
 
 
 def _composed(text: str) -> str:

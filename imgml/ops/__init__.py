@@ -8,6 +8,7 @@ from imgml.errors import ImgmlError, suggest
 from imgml.ops import colour, geometry
 from imgml.ops.background import Background
 from imgml.ops.base import Op, apply
+from imgml.ops.scatter import Scatter
 from imgml.settings import as_mapping, build, plain
 
 __all__ = ["OPS", "Op", "apply", "defaults_of", "op_fields", "parse_op"]
@@ -29,6 +30,7 @@ _ALL: tuple[type[Op], ...] = (
     colour.Downscale,
     colour.Erase,
     Background,
+    Scatter,
 )
 OPS = {op.kind: op for op in _ALL}
 
