@@ -1,0 +1,89 @@
+"""Brings the dataset up to date with the collection, without overruling a person.
+
+Files enter the folder first, then labels.csv is replaced, then smaller copies go, and the journal is told last.
+Wherever that is cut off, doing it again finishes the job.
+"""
+
+import json
+import os
+from dataclasses import replace
+
+from imgml.data.labels import FLAGS, LABELS_FILE, Row, Table, editing_labels
+from imgml.scrape.collection import Collection, Picture
+
+_LABELS_FOUND = "SELECT json_group_array(DISTINCT label) FROM visits WHERE picture = id AND visits.label != ''"
+
+
+def publish(collection: Collection) -> None:
+    database, out = collection.database, collection.out
+    if not database.execute("SELECT 1 FROM pictures LIMIT 1").fetchone():
+        return
+    changes = []
+    first_rows = not (out / LABELS_FILE).exists()
+    with editing_labels(out / LABELS_FILE) as table:
+        for *columns, labels in database.execute(f"SELECT *, ({_LABELS_FOUND}) FROM pictures ORDER BY id"):
+            before = Picture(*columns)
+            after = replace(before)
+            _update(after, sorted(json.loads(labels)), table, collection, first_rows)
+            if after != before:
+                changes.append(after)
+    for picture in changes:
+        if picture.replaced:
+            (out / picture.replaced).unlink(missing_ok=True)
+        collection.save(picture)
+    database.commit()
+    collection.recount()
+    for leftover in collection.staging.iterdir():
+        leftover.unlink()
+
+
+def _update(picture: Picture, labels: list[str], table: Table, collection: Collection, first_rows: bool) -> None:
+    label = labels[0] if len(labels) == 1 else ""
+    if picture.staged in table.rows:  # An earlier run got this far, or labels.csv came without its images.
+        _take_staged(picture, collection, with_file=not _is_discarded(table.rows[picture.staged]))
+    _carry_late_verdict(picture, table)
+    if picture.path:
+        row = table.rows.get(picture.path)
+        untouched = _is_untouched(row, (picture.label, label)) if row else first_rows
+        exists = os.path.exists(os.path.join(collection.out, picture.path))
+        if not exists and untouched and not picture.settled:
+            table.rows.pop(picture.path, None)
+        picture.settled = picture.settled or not (exists and untouched)
+        picture.discarded = not exists or _is_discarded(row)
+    if picture.settled:
+        picture.staged = None
+        return
+    earlier = {}
+    if picture.staged:
+        earlier = table.rows.pop(picture.path or "", {})
+        _take_staged(picture, collection)
+    assert picture.path
+    if picture.path not in table.rows:
+        table.update(picture.path, label=label, labelled_by="query", **json.loads(picture.cells or "{}"))
+        table.rows[picture.path] = earlier | table.rows[picture.path]  # Columns that others added go with it.
+    table.update(picture.path, label=label, **({"found_under": " | ".join(labels)} if len(labels) > 1 else {}))
+    picture.label = label
+
+
+def _take_staged(picture: Picture, collection: Collection, with_file: bool = True) -> None:
+    assert picture.staged
+    if with_file and (staged := collection.staging / picture.staged).exists():
+        staged.replace(collection.out / picture.staged)
+    picture.replaced, picture.path, picture.staged = picture.path, picture.staged, None
+    picture.url = json.loads(picture.cells or "{}").get("url")
+
+
+def _carry_late_verdict(picture: Picture, table: Table) -> None:
+    """A labelling page that was open may have judged the smaller copy after it went."""
+    if picture.path and (late := table.rows.pop(picture.replaced or "", None)):
+        verdict = {column: late[column] for column in ("label", "labelled_by", "discarded") if late.get(column)}
+        if not picture.settled:
+            table.update(picture.path, **{"labelled_by": "person", **verdict})
+
+
+def _is_untouched(row: Row, own_labels: tuple[str | None, ...]) -> bool:
+    return row.get("labelled_by") == "query" and row.get("label") in own_labels and not _is_discarded(row)
+
+
+def _is_discarded(row: Row | None) -> bool:
+    return FLAGS.get((row or {}).get("discarded", "").lower(), False)
