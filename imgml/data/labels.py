@@ -4,10 +4,13 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 
 from imgml.data.text_files import escape_cell, read_text, unescape_cell
 from imgml.data.walk import IMAGE_SUFFIXES
@@ -15,6 +18,7 @@ from imgml.errors import ImgmlError, listed
 
 LABELS_FILE = "labels.csv"
 Row = dict[str, str]
+FLAGS = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0", ""), False)
 
 # Each column's spellings, best first, compared without case, spaces or underscores.
 _SPELLINGS = {
@@ -33,10 +37,18 @@ class Table:
     columns: list[str] = field(default_factory=lambda: ["path", "label"])
     rows: dict[str, Row] = field(default_factory=dict)
     """By path, with forward slashes."""
+    changed: set[str] = field(default_factory=set, compare=False)
+    """The paths that `update` has been given since the table was read or written."""
 
     def update(self, path: str, **cells: str) -> None:
         self.columns += [column for column in cells if column not in self.columns]
         self.rows.setdefault(path, {"path": path}).update(cells)
+        self.changed.add(path)
+
+
+def file_key(path: str | Path) -> str:
+    """The same for each spelling of a path. macOS spells accents apart from their letters; editors do not."""
+    return unicodedata.normalize("NFC", os.path.normcase(os.path.abspath(path)))
 
 
 def read_labels(path: Path) -> Table:
@@ -58,22 +70,84 @@ def read_labels(path: Path) -> Table:
     return table
 
 
-@contextmanager
-def editing_labels(path: Path) -> Iterator[Table]:
+def editing_labels(path: Path) -> AbstractContextManager[Table]:
     """Lock, read, let the caller change the table, then replace the file in one step. Unknown columns are kept."""
-    from filelock import FileLock
+    return LabelsFile(path).editing()
 
-    with FileLock(path.with_name(f".{path.name}.lock")):
-        table = read_labels(path) if path.exists() else Table()
-        yield table
-        draft = path.with_name(f".{path.name}.new")
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(map(escape_cell, table.columns))
-            writer.writerows([escape_cell(row.get(name, "")) for name in table.columns] for row in table.rows.values())
+
+class LabelsFile:
+    """For a writer that saves often. Until another writer comes between, no row is parsed or encoded twice.
+
+    Rows must be changed through `Table.update`.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = Path(os.path.realpath(path)) if path.is_symlink() else path
+        self._table = Table()
+        self._lines: dict[str, str] = {}
+        self._content: bytes | None = None
+        """What the file held when it last matched `_table`. A timestamp is too coarse to tell."""
+
+    def read(self) -> Table:
+        """The table as it is on disk, with every row made ready for the next write."""
+        table = self._current()
+        self._encode(table.rows.keys() - self._lines.keys())
+        return table
+
+    @contextmanager
+    def editing(self) -> Iterator[Table]:
+        from filelock import FileLock
+
+        with FileLock(self.path.with_name(f".{self.path.name}.lock")):
+            table = self._current()
+            width, self._content = len(table.columns), None  # If anything fails, the table is read afresh.
+            yield table
+            reusable = self._lines and len(table.columns) == width
+            self._encode(table.changed if reusable else table.rows)
+            table.changed.clear()
+            content = "".join([*self._as_lines([table.columns]), *map(self._lines.__getitem__, table.rows)]).encode()
+            _replace(self.path, content)
+            self._content = content
+
+    def _current(self) -> Table:
+        content = self.path.read_bytes() if self.path.exists() else None
+        if content is None or content != self._content:
+            self._table = Table() if content is None else read_labels(self.path)
+            self._content, self._lines = content, {}
+        return self._table
+
+    def _encode(self, paths: Collection[str]) -> None:
+        rows, columns = self._table.rows, self._table.columns
+        records = ([rows[path].get(column, "") for column in columns] for path in paths)
+        self._lines.update(zip(paths, self._as_lines(records), strict=True))
+
+    def _as_lines(self, records: Iterable[list[str]]) -> list[str]:
+        lines: list[str] = []
+        writer = csv.writer(SimpleNamespace(write=lines.append), "excel-tab" if self.path.suffix == ".tsv" else "excel")
+        writer.writerows([cell and escape_cell(cell) for cell in cells] for cells in records)
+        return lines
+
+
+def _replace(path: Path, content: bytes) -> None:
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
+        with suppress(OSError):  # There is no file yet, or its disk has no permissions.
+            shutil.copymode(path, draft)
         draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    with suppress(OSError):  # Windows cannot open a folder, and needs no such step for the new name to last.
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def _records(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:

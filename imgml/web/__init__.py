@@ -1,0 +1,1 @@
+"""What the labelling page and the camera page share: the server, its token, static files."""
