@@ -210,4 +210,4 @@ def test_heat_map_glows_on_the_part_that_decides(model):
     predictor = replace(package.load(model), runner=red_if_the_top_right_is)
     heat = heat_map(predictor, np.asarray(picture("red")), "red")
     assert heat[0, -1] == 1
-    assert heat[5:, :3].max() == 0
+    assert heat[5:, :3].max() < 1e-6

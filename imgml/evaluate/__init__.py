@@ -56,6 +56,8 @@ def evaluate(
     """
     junit_file = None if junit is None else junit_xml.begin(junit, _SUITE)
     page = None if report is None else report_file(report, "--report", ".html")
+    if folds is not None and folds < 2:
+        raise ImgmlError(f"--folds must be 2 or more, not {folds}.")
     if folds is None and (config is not None or settings):
         raise ImgmlError("--config and --set say what to train for each fold, so they need --folds.")
     if (require or baseline is not None) and config is None:
@@ -71,8 +73,10 @@ def evaluate(
         from imgml.evaluate import folds as folding
         from imgml.models.layers import Request
 
-        request = Request.of(model=model, file=config, settings=settings, seed=seed)
-        job = folding.Folds(data, labels_from_names, request, folds, changes, options, device, limits, on_progress)
+        wanted = Request.of(None, model, config, settings, {"train.seed": seed}).resolve()
+        wanted = folding.on_data(wanted, data, labels_from_names)
+        base = folding.pooled(wanted, device or "auto", limits)
+        job = folding.Folds(wanted, folds, base, options, changes, on_progress)
     requirements = [Requirement.parse(text, job.task) for text in require]
 
     scored = job.run()

@@ -32,14 +32,14 @@ def heat_map(predictor: Predictor, image: Pixels, label: str) -> Floats:
         covered[rows[row] : rows[row + _WINDOW], columns[column] : columns[column + _WINDOW]] = _GREY
         return covered
 
-    whole = _log_odds(predictor.answer([image])[0], position)
     falls, windows = np.zeros((2, _CELLS, _CELLS))
     for (row, column), answer in predictor.answers(product(range(_CELLS - _WINDOW + 1), repeat=2), hidden):
         assert isinstance(answer, Answer)
         cells = np.s_[row : row + _WINDOW, column : column + _WINDOW]
-        falls[cells] += whole - _log_odds(answer, position)
+        falls[cells] -= _log_odds(answer, position)
         windows[cells] += 1
-    heat = (falls / windows).clip(0)
+    # Against the usual cell, since a grey patch anywhere may move the answer one way.
+    heat = (falls / windows - np.median(falls / windows)).clip(0)
     return heat / max(heat.max(), 1e-6)
 
 

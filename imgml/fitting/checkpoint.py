@@ -12,6 +12,8 @@ from safetensors import SafetensorError, safe_open
 
 from imgml.errors import ImgmlError
 
+Arrays = dict[str, NDArray[Any]]
+
 
 @dataclass
 class State:
@@ -32,7 +34,7 @@ class State:
     finished: bool = False
 
 
-def write_checkpoint(file: Path, state: State, arrays: dict[str, NDArray[Any]]) -> None:
+def write_checkpoint(file: Path, state: State, arrays: Arrays) -> None:
     draft = file.with_name(f".{file.name}.new")
     with draft.open("wb") as stream:
         stream.write(safetensors.numpy.save(arrays, {"state": json.dumps(asdict(state))}))
@@ -41,7 +43,7 @@ def write_checkpoint(file: Path, state: State, arrays: dict[str, NDArray[Any]]) 
     draft.replace(file)
 
 
-def read_checkpoint(file: Path) -> tuple[State, dict[str, NDArray[Any]]]:
+def read_checkpoint(file: Path) -> tuple[State, Arrays]:
     try:
         with safe_open(file, "np") as saved:
             names = saved.keys()

@@ -31,17 +31,30 @@ class Images:
     cache: ImageCache
     views: Views
     limits: Limits
+    side: int | None = None
+    """Keeps images larger than these views need, so that other views can share them."""
     generated: dict[str, Pixels] = field(default_factory=dict)
 
+    @property
+    def decode_side(self) -> int | None:
+        return self.side or self.views.decode_side
+
     def keep(self, digest: str, image: Pixels) -> None:
-        self.cache.put(digest, self.views.for_cache(image))
+        self.cache.put(digest, self._for_cache(image))
 
     def get(self, record: Record) -> Pixels:
         cached = self.cache.get(record.hash)
-        return self.views.for_cache(self.original(record)) if cached is None else cached
+        return self._for_cache(self._decode(record, self.decode_side)) if cached is None else cached
 
     def original(self, record: Record) -> Pixels:
-        return decode(self.generated.get(record.hash, record.sample.path), self.views.decode_side, self.limits)
+        """As `predict` would decode it."""
+        return self._decode(record, self.views.decode_side)
+
+    def _decode(self, record: Record, side: int | None) -> Pixels:
+        return decode(self.generated.get(record.hash, record.sample.path), side, self.limits)
+
+    def _for_cache(self, image: Pixels) -> Pixels:
+        return image if self.side else self.views.for_cache(image)
 
 
 @dataclass(frozen=True)
@@ -81,12 +94,21 @@ class Feed:
 @dataclass
 class Corpus:
     images: Images
+    survey: Survey
     feeds: list[Feed] = field(default_factory=list)
     train: list[Record] = field(default_factory=list)
     val: list[Record] = field(default_factory=list)
     generated_labels: list[str] = field(default_factory=list)
     seconds_to_read: float = 0.0
     """For one image, from its file."""
+
+    def split(self, config: Config, train: list[Record], val: list[Record]) -> "Corpus":
+        """The same decoded images, parted anew or fed as another config says."""
+        images = replace(self.images, views=config.views)
+        feeds, generated = _dataset_feeds(config, train, images), _generator_sources(config)
+        feeds += [Feed(source, None, source.section.weight) for source in generated]
+        labels = [label for source in generated for label in source.labels]
+        return replace(self, images=images, feeds=feeds, train=train, val=val, generated_labels=labels)
 
     @property
     def labels(self) -> list[str]:
@@ -151,57 +173,58 @@ def _at_most(samples: Sequence[Sample], most: int) -> Iterator[Sample]:
 def gather(
     config: Config, datasets: Sequence[tuple[DatasetSection, list[Sample]]], earlier: Seen, limits: Limits
 ) -> Corpus:
-    images = Images(ImageCache(config.train.cache_gigabytes), config.views, limits)
-    by_class = TASKS[config.task].by_class
+    images = Images(ImageCache(config.train.cache_gigabytes), config.views, limits, config.train.cache_side)
     began = time.monotonic()
     parts = survey(
         [samples for _, samples in datasets],
-        by_class=by_class,
-        side=config.views.decode_side,
+        by_class=TASKS[config.task].by_class,
+        side=images.decode_side,
         limits=limits,
         keep=images.keep,
         keep_in_training=earlier.trained,
     )
-    for line in parts.summary(by_class) if datasets else ():
-        log.info("%s", line)
     _check_unreadable(parts, config.train.max_unreadable)
-
-    corpus = Corpus(images, train=parts.part("train"), val=parts.part("val"))
-    corpus.seconds_to_read = (time.monotonic() - began) / max(1, len(parts.records))
-    if datasets and not corpus.train:
+    corpus = Corpus(images, parts, seconds_to_read=(time.monotonic() - began) / max(1, len(parts.records)))
+    if datasets and not parts.part("train"):
         raise ImgmlError(f"{listed(str(section.path) for section, _ in datasets)} has no training part.")
-    unweighted: list[Record] = []
-    for origin, (section, _) in enumerate(datasets):
-        records = [record for record in corpus.train if record.origin == origin]
+    return corpus.split(config, parts.part("train"), [*parts.part("val"), *_generated_validation(config, images)])
+
+
+def _dataset_feeds(config: Config, train: Sequence[Record], images: Images) -> list[Feed]:
+    feeds, unweighted = [], []
+    for origin, section in enumerate(source for source in config.data if isinstance(source, DatasetSection)):
+        records = [record for record in train if record.origin == origin]
         if section.weight is None:
             unweighted += records
         elif records:
-            corpus.feeds.append(Feed(DatasetSource(records, images), len(records), section.weight))
-    if unweighted:
-        corpus.feeds.append(Feed(DatasetSource(unweighted, images), len(unweighted), 1))
-    _add_generators(corpus, config)
-    return corpus
+            feeds.append(Feed(DatasetSource(records, images), len(records), section.weight))
+    return [*feeds, Feed(DatasetSource(unweighted, images), len(unweighted), 1)] if unweighted else feeds
 
 
-def _add_generators(corpus: Corpus, config: Config) -> None:
-    generators = [section for section in config.data if isinstance(section, GeneratorSection)]
-    # From random weights there is nothing to keep.
-    for which, section in enumerate([*generators, *(config.rehearse if config.init != "random" else ())]):
-        source = GeneratorSource(section)
-        for old in section.rename.keys() - set(section.generator.labels):
-            raise ImgmlError(f"there is no generated label '{old}' to rename. {suggest(old, section.generator.labels)}")
+def _generator_sources(config: Config) -> list[GeneratorSource]:
+    """The data's own, and then those to rehearse."""
+    own = [section for section in config.data if isinstance(section, GeneratorSection)]
+    rehearsed = config.rehearse if config.init != "random" else ()  # From random weights there is nothing to keep.
+    sources = [GeneratorSource(section) for section in (*own, *rehearsed)]
+    for source in sources:
+        generator = source.section.generator
+        for old in source.section.rename.keys() - set(generator.labels):
+            raise ImgmlError(f"there is no generated label '{old}' to rename. {suggest(old, generator.labels)}")
         if not source.labels:
-            raise ImgmlError(f"'rename' drops every label of the generator '{section.generator.kind}'.")
-        corpus.feeds.append(Feed(source, None, section.weight))
-        corpus.generated_labels += source.labels
+            raise ImgmlError(f"'rename' drops every label of the generator '{generator.kind}'.")
+    return sources
+
+
+def _generated_validation(config: Config, images: Images) -> Iterator[Record]:
+    for which, source in enumerate(_generator_sources(replace(config, rehearse=()))):
         rng = np.random.default_rng([config.train.seed, 2, which])
-        for index in range(config.train.generated_validation if which < len(generators) else 0):
+        for index in range(config.train.generated_validation):
             example = source.example(index, rng)
             digest = content_hash(example.image.tobytes())
-            ratio = min(example.ratios) if example.ratios else None
-            sample = Sample(f"{section.generator.kind}/{index}", example.label, "val", boxes=example.boxes, ratio=ratio)
-            corpus.images.generated[digest] = example.image
-            corpus.val.append(Record(sample, digest, size_of(example.image), None))
+            name, ratio = f"{source.section.generator.kind}/{index}", min(example.ratios) if example.ratios else None
+            images.generated[digest] = example.image
+            sample = Sample(name, example.label, "val", boxes=example.boxes, ratio=ratio)
+            yield Record(sample, digest, size_of(example.image), None)
 
 
 def class_weights(config: Config, task: Task, corpus: Corpus) -> Floats | None:

@@ -4,15 +4,18 @@ import ctypes
 import math
 import sys
 import time
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import torch
-from numpy.typing import NDArray
 
+from imgml.data.survey import Record
+from imgml.data.types import Pixels
 from imgml.errors import ImgmlError
 from imgml.fitting.batches import Batch
+from imgml.fitting.checkpoint import Arrays
 from imgml.fitting.corpus import Corpus, class_weights
 from imgml.fitting.optimisers import make_optimisers
+from imgml.fitting.team import Team
 from imgml.inference.predictor import Predictor
 from imgml.inference.runners import TorchRunner
 from imgml.models.config import Config
@@ -22,19 +25,21 @@ from imgml.networks.losses import LOSSES, LossSettings
 from imgml.parallel import cores
 from imgml.tasks import Answer, Outcome, Task
 
-Arrays = dict[str, NDArray[Any]]
 _PROBED_IMAGES = 64
 
 
 class Learner:
-    def __init__(self, network: Body, config: Config, task: Task, corpus: Corpus, device: torch.device) -> None:
+    def __init__(
+        self, network: Body, config: Config, task: Task, corpus: Corpus, device: torch.device, team: Team
+    ) -> None:
         train = config.train
         self.network, self.device = network, device
-        self._config, self._task, self._corpus = config, task, corpus
+        self._config, self._task, self._corpus, self._team = config, task, corpus, team
         self.bfloat16 = train.precision == "bfloat16" or (train.precision == "auto" and has_bfloat16(device))
         self._trained = network.for_training(pretrained=config.init != "random")
         for module in (network, self._trained):
             module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._in_step = team.in_step(self._trained, device)
         self._optimisers = make_optimisers(network, train, self.bfloat16)
         weights = class_weights(config, task, corpus)
         on_device = None if weights is None else torch.from_numpy(weights).to(device)
@@ -45,12 +50,14 @@ class Learner:
         _keep_freed_memory()
 
     def step(self, number: int, batch: Batch, rate_factor: float) -> float:
-        torch.manual_seed(hash((self._config.train.seed, number)) % 2**63)  # Dropout, too, depends only on the step.
-        images, targets = (torch.from_numpy(array).to(self.device) for array in batch)
+        # Dropout, too, depends only on the step.
+        torch.manual_seed((hash((self._config.train.seed, number)) + self._team.rank) % 2**63)
+        images, targets = (torch.from_numpy(array).to(self.device) for array in (batch.images, batch.targets))
         with torch.autocast(self.device.type, torch.bfloat16, self.bfloat16):
-            logits = self._trained(images)
-        loss = LOSSES[self._task.loss](logits.float(), targets, self._loss_settings)
-        if not math.isfinite(value := loss.item()):
+            logits = self._in_step(images)
+        loss = batch.weight * LOSSES[self._task.loss](logits.float(), targets, self._loss_settings)
+        [value] = self._team.means(loss.item())
+        if not math.isfinite(value):
             raise ImgmlError(
                 f"the loss became NaN at step {number + 1}, so training failed. Lower train.learning_rate."
             )
@@ -63,9 +70,14 @@ class Learner:
         return value
 
     def validate(self, most: int | None = None) -> list[Outcome]:
-        runner = TorchRunner(self._trained, self._task, self.device, self.bfloat16)
-        predictor = Predictor(self._task, self._config.views, runner)
-        answers = predictor.answers(self._corpus.val[:most], self._corpus.images.get)
+        team = self._team
+        team.copy_leaders(self.network.buffers())  # Each process has seen other images, and so has other statistics.
+        own = self.outcomes(self._task, self._corpus.val[team.rank : most : team.size], self._corpus.images.get)
+        return [outcome for part in team.everyones(own) for outcome in part]
+
+    def outcomes(self, task: Task, records: Sequence[Record], load: Callable[[Record], Pixels]) -> list[Outcome]:
+        predictor = Predictor(task, self._config.views, TorchRunner(self._trained, task, self.device, self.bfloat16))
+        answers = predictor.answers(records, load)
         outcomes = [Outcome(record.sample, answer) for record, answer in answers if isinstance(answer, Answer)]
         self._trained.train()
         if not all(math.isfinite(outcome.answer.confidence) for outcome in outcomes):

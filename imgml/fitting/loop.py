@@ -14,6 +14,7 @@ from imgml.fitting.batches import Batches
 from imgml.fitting.checkpoint import State, write_checkpoint
 from imgml.fitting.corpus import Corpus
 from imgml.fitting.schedule import LEGS, planned_legs, rate_factor
+from imgml.fitting.team import ALONE, Team
 from imgml.inference.scoring import accuracy
 from imgml.models.config import Config
 from imgml.parallel import cores
@@ -65,6 +66,7 @@ class Fit:
     clock: Clock
     checkpoint: Path | None = None
     on_progress: Callable[[Progress], None] = lambda progress: None
+    team: Team = ALONE
 
     _loss: float = field(default=math.nan, init=False)
     _step_seconds: float = field(default=0.0, init=False)
@@ -77,14 +79,13 @@ class Fit:
         legs = len(plan) if plan else LEGS
         # On a CPU the network keeps every core busy, and a thread that prepares batches only gets in its way.
         workers = 0 if self.learner.device.type == "cpu" and cores() < 8 else max(2, cores() // 4)
-        batches = Batches(self.corpus.feeds, self.config, self.task).starting_at(state.step, workers)
+        batches = Batches(self.corpus.feeds, self.config, self.task).starting_at(state.step, workers, self.team)
         with closing(batches), _deferred_interrupt() as interrupted:
             while not state.finished:
                 if state.step == sum(state.legs):
-                    state.legs.append(self._steps_of_next_leg(plan, legs))
+                    state.legs.append(self.team.leaders(self._steps_of_next_leg(plan, legs)))
                 steps, began, first = state.legs[-1], time.monotonic(), state.step
-                while (to_go := sum(state.legs) - state.step) and (self.clock.left > 0 or not state.step):
-                    self._save_if_due(interrupted())
+                while (to_go := sum(state.legs) - state.step) and (self._goes_on(interrupted()) or not state.step):
                     done = (len(state.legs) - (to_go - 0.5) / steps) / legs
                     loss = self.learner.step(state.step, next(batches), rate_factor(done, self.config.train.warmup))
                     state.step += 1
@@ -94,9 +95,9 @@ class Fit:
                         self._step_seconds = (time.monotonic() - began) / (state.step - first)
                     self._report(done, loss, plan)
                 state.legs[-1] -= to_go
-                self._end_leg(last=len(state.legs) == legs or self.clock.left <= 0)
+                self._end_leg(last=len(state.legs) == legs or to_go > 0 or any(self.team.means(self.clock.left <= 0)))
             state.legs += [0] * (legs - len(state.legs))
-            self._save_if_due(interrupted())
+            self._goes_on(interrupted())
         if state.kept_step not in (None, state.step):
             self.learner.restore_kept_weights()
             self._outcomes = None
@@ -141,13 +142,16 @@ class Fit:
         score = self.state.history[-1]["val_accuracy"] if self.state.history else None
         self.on_progress(Progress(done, self.state.step, self._loss, score, max(0, min(by_plan, self.clock.left))))
 
-    def _save_if_due(self, interrupted: bool) -> None:
-        if self.checkpoint and (interrupted or time.monotonic() - self._saved_at > _CHECKPOINT_SECONDS):
+    def _goes_on(self, interrupted: bool) -> bool:
+        """Save a checkpoint if one is due, and say whether there is time left. What stops one process stops all."""
+        stop, late = self.team.means(interrupted, self.clock.left <= 0)
+        if self.checkpoint and (stop or time.monotonic() - self._saved_at > _CHECKPOINT_SECONDS):
             self.state.seconds = self.clock.spent
             write_checkpoint(self.checkpoint, self.state, self.learner.pack())
             self._saved_at = time.monotonic()
-        if interrupted:
+        if stop:
             raise KeyboardInterrupt
+        return not late
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """The folder that a run owns: claiming it, finding one to resume, and publishing the finished model in it."""
 
+import logging
 import os
+import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,14 +12,29 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from imgml.errors import ImgmlError, listed
-from imgml.models.folder import CHECKPOINT
+from imgml.models.folder import CHECKPOINT, UNFINISHED, unfinished_verb
+from imgml.models.layers import Request
 from imgml.models.registry import MANIFEST, RUNS
 
+log = logging.getLogger(__name__)
 _LOCK, _STAGING = ".lock", ".staging"
 _OURS = {_LOCK, _STAGING, f".{CHECKPOINT}.new", ".DS_Store"}
 
 
-def new_run_folder(name: str) -> Path:
+@contextmanager
+def for_run(verb: str, out: str | os.PathLike[str] | None, resume: bool, request: Request) -> Iterator[Path]:
+    """The folder that `train` or `tune` works in, held against other runs."""
+    folder = Path(out) if out else _newest_unfinished_run(verb) if resume else _new_run_folder(request.resolve().model)
+    with _claimed(verb, folder, resume):
+        try:
+            yield folder
+        except KeyboardInterrupt:
+            if unfinished_verb(folder):
+                log.warning("interrupted. To go on: imgml %s --resume --out %s", verb, shlex.quote(str(folder)))
+            raise
+
+
+def _new_run_folder(name: str) -> Path:
     RUNS.mkdir(exist_ok=True)
     taken = [run.name.removeprefix(f"{name}-") for run in RUNS.glob(f"{name}-*")]
     for number in count(1 + max((int(suffix) for suffix in taken if suffix.isdecimal()), default=0)):
@@ -27,20 +44,21 @@ def new_run_folder(name: str) -> Path:
     return folder
 
 
-def newest_unfinished_run() -> Path:
-    if not (checkpoints := list(RUNS.glob(f"*/{CHECKPOINT}"))):
+def _newest_unfinished_run(verb: str) -> Path:
+    if not (checkpoints := list(RUNS.glob(f"*/{UNFINISHED[verb]}"))):
         raise ImgmlError(f"there is no unfinished run in ./{RUNS} to resume. Name its folder with --out.")
     return max(checkpoints, key=os.path.getmtime).parent
 
 
 @contextmanager
-def claimed(folder: Path, resume: bool) -> Iterator[None]:
+def _claimed(verb: str, folder: Path, resume: bool) -> Iterator[None]:
     """Hold the folder against other runs. If the run leaves nothing in it, it is removed."""
     if folder.exists() and not folder.is_dir():
         raise ImgmlError(f"--out '{folder}' is a file, not a folder.")
     if (folder / MANIFEST).exists():
         raise ImgmlError(f"'{folder}' already holds a finished model. Choose another --out.")
-    unfinished = (folder / CHECKPOINT).exists()
+    if (unfinished := unfinished_verb(folder)) not in (None, verb):
+        raise ImgmlError(f"'{folder}' holds an unfinished run of '{unfinished}'. Choose another --out.")
     others = sorted(path.name for path in folder.glob("*") if path.name not in _OURS)
     if others and not unfinished:
         raise ImgmlError(f"'{folder}' holds other files ({listed(others, most=3)}). Choose another --out.")
@@ -75,4 +93,5 @@ def publishing(folder: Path) -> Iterator[Path]:
     for path in sorted(staging.iterdir(), key=lambda path: path.name == MANIFEST):
         shutil.rmtree(folder / path.name, ignore_errors=True)
         path.replace(folder / path.name)
-    (folder / CHECKPOINT).unlink(missing_ok=True)
+    for marker in UNFINISHED.values():
+        (folder / marker).unlink(missing_ok=True)

@@ -1,27 +1,30 @@
 """Writes a trained network as a model folder, and scores what was written."""
 
 import json
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import yaml
-
 from imgml.data.text_files import write_json_lines
+from imgml.errors import counted
 from imgml.fitting.checkpoint import State
 from imgml.fitting.corpus import Corpus
 from imgml.fitting.run_folder import publishing
 from imgml.inference.predictor import Predictor
-from imgml.inference.scoring import accuracy
+from imgml.inference.scoring import accuracy, wilson_interval
 from imgml.models import folder as model_folder
 from imgml.models.config import Config
 from imgml.models.registry import MANIFEST
 from imgml.models.seen import Seen
 from imgml.tasks import Answer, Outcome, Task
+from imgml.tasks.thresholds import Threshold
 
 if TYPE_CHECKING:
     from imgml.networks.body import Body
+
+log = logging.getLogger(__name__)
 
 
 def save_model(
@@ -57,24 +60,47 @@ def save_folder(
         run.mkdir()
         write_network(staging)
         (staging / MANIFEST).write_text(manifest.to_json(), encoding="utf-8")
-        text = yaml.safe_dump(config.raw(folder), sort_keys=False, default_flow_style=None, allow_unicode=True)
-        (staging / model_folder.CONFIG).write_text(text, encoding="utf-8")
+        (staging / model_folder.CONFIG).write_text(config.recipe(folder), encoding="utf-8")
         earlier.adding([*corpus.train, *corpus.val]).write(staging)
 
-        predictor = Predictor.load(staging, limits=corpus.images.limits)
-
-        answers = [
-            (r, answer)
-            for r, answer in predictor.answers(corpus.val, corpus.images.original)
-            if isinstance(answer, Answer)
-        ]
-        outcomes = [Outcome(record.sample, answer) for record, answer in answers]
+        outcomes = _saved_outcomes(staging, corpus)
+        if asked := config.train.min_precision:
+            # On the saved model's own confidences, which are the ones that `predict` will compare.
+            task = task.with_precisions(asked, list(outcomes.values()))
+            (staging / MANIFEST).write_text(replace(manifest, task=task).to_json(), encoding="utf-8")
+            outcomes = _saved_outcomes(staging, corpus)
+            for label, threshold in task.thresholds.items():
+                _report_threshold(label, threshold)
         rows = [
-            {"hash": r.hash, "truth": task.truth(r.sample), "label": a.label, "confidence": round(a.confidence, 4)}
-            for r, a in answers
+            {"hash": corpus.val[i].hash, "truth": task.truth(o.sample), "label": o.answer.label}
+            | {"confidence": round(o.answer.confidence, 4)}
+            for i, o in outcomes.items()
         ]
-        score = accuracy(task, outcomes) if outcomes else None
+        score = accuracy(task, list(outcomes.values())) if outcomes else None
         summary = {"val_accuracy": score, "steps": state.step, "kept_step": state.kept_step, "history": state.history}
         (run / "history.json").write_text(json.dumps(summary, indent=1) + "\n", encoding="utf-8")
         write_json_lines(run / "validation.jsonl", rows)
     return score
+
+
+def _saved_outcomes(folder: Path, corpus: Corpus) -> dict[int, Outcome]:
+    """By each image's position among the validation images."""
+    answers = Predictor.load(folder, limits=corpus.images.limits).answers(corpus.val, corpus.images.original)
+    return {i: Outcome(r.sample, answer) for i, (r, answer) in enumerate(answers) if isinstance(answer, Answer)}
+
+
+def _report_threshold(label: str, held: Threshold) -> None:
+    out_of_reach = f"a precision of {100 * held.asked:g}% on '{label}' is out of reach, so it has no threshold"
+    if held.precision is None:
+        log.warning("%s: the model never gives that answer on the validation images", out_of_reach)
+        return
+    low, high = wilson_interval(held.precision, held.answers)
+    found = (
+        f"{held.precision:.1%} on {counted(held.answers, 'validation answer')} (95% interval {low:.0%} to {high:.0%})"
+    )
+    if held.threshold is None:
+        log.warning("%s: the best that any gives is %s", out_of_reach, found)
+    elif held.threshold:
+        log.info("'%s' is answered from a confidence of %.3f, for a precision of %s", label, held.threshold, found)
+    else:
+        log.info("'%s' needs no threshold: its precision is already %s", label, found)

@@ -1,13 +1,15 @@
 """A whole config, validated."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from imgml.errors import ImgmlError, listed, suggest
 from imgml.models.registry import names_a_folder
-from imgml.models.sections import NETWORKS, DatasetSection, GeneratorSection, Network, Timm, Tower, Train
+from imgml.models.sections import NETWORKS, DatasetSection, GeneratorSection, Network, Search, Timm, Tower, Train
 from imgml.ops import Op, parse_op
 from imgml.settings import NOTHING, as_mapping, build, build_kind, plain, relative_path
 from imgml.synth import make_generator
@@ -37,6 +39,7 @@ class Config:
     rehearse: tuple[GeneratorSection, ...] = ()
     """Generators mixed into fine-tuning, and never into validation, so that the model keeps what it knew."""
     ops: tuple[Op, ...] = ()
+    search: Search = field(default_factory=Search)
 
     def __post_init__(self) -> None:
         if self.task not in TASKS:
@@ -50,6 +53,8 @@ class Config:
             raise ValueError(f"a '{self.network.kind}' network has no backbone to start from. Set 'init: random'.")
         if not TASKS[self.task].by_class and (self.classes or self.train.class_weights != "none"):
             raise ValueError(f"the task '{self.task}' has no classes to choose or to weight.")
+        if not TASKS[self.task].by_class and self.train.min_precision:
+            raise ValueError(f"'train.min_precision' is for classifiers, and this model's task is '{self.task}'.")
         if isinstance(self.network, Tower):
             self._check_tower()
         elif self.train.head_only:
@@ -71,6 +76,7 @@ class Config:
             views=build_kind(VIEWS, raw.get("views"), "views"),
             network=build_kind(NETWORKS, raw.get("network"), "network"),
             train=build(Train, raw.get("train"), "train"),
+            search=build(Search, raw.get("search"), "search"),
             data=tuple(map(_parse_source, as_list(raw.get("data")))),
             rehearse=tuple(map(_parse_generator, as_list(raw.get("rehearse")))),
             ops=tuple(map(parse_op, as_list(raw.get("ops")))),
@@ -89,6 +95,11 @@ class Config:
             if generator := source.pop("generator", None):
                 source.update(generate=generator.pop("kind"), **generator)
         return raw
+
+    def recipe(self, folder: Path) -> str:
+        """YAML for a file in `folder`, with all that it takes to train this model again."""
+        raw = {key: value for key, value in self.raw(folder).items() if key != "search"}
+        return yaml.safe_dump(raw, sort_keys=False, default_flow_style=None, allow_unicode=True)
 
 
 def as_list(value: Any) -> list[Any]:

@@ -11,6 +11,7 @@ from imgml.models.encoders import Encoder
 from imgml.models.registry import MANIFEST
 from imgml.settings import plain
 from imgml.tasks import TASKS, VIEWS, Task, Views
+from imgml.tasks.thresholds import Threshold
 
 FORMAT_VERSION = 1
 
@@ -20,6 +21,9 @@ WEIGHTS = "weights.safetensors"
 CONFIG = "config.yaml"
 RUN = "run"
 CHECKPOINT = "checkpoint.safetensors"
+SEARCH = "search.json"
+UNFINISHED = {"train": CHECKPOINT, "tune": SEARCH}
+"""The file that marks a folder as holding an unfinished run of each verb."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Manifest:
             "views": plain(self.views),
             "labels": self.task.labels,
             "calibration": self.task.calibration,
+            **({"thresholds": plain(self.task.thresholds)} if self.task.thresholds else {}),
             **({"encoder": plain(self.encoder)} if self.encoder else {}),
         }
         return json.dumps(content, indent=2) + "\n"
@@ -54,8 +59,8 @@ class Manifest:
 
 def read_manifest(folder: Path) -> Manifest:
     if not (folder / MANIFEST).exists():
-        if (folder / CHECKPOINT).exists():
-            raise ImgmlError(f"the run in '{folder}' is not finished. Go on with: imgml train --resume --out {folder}")
+        if verb := unfinished_verb(folder):
+            raise ImgmlError(f"the run in '{folder}' is not finished. Go on with: imgml {verb} --resume --out {folder}")
         raise ImgmlError(f"'{folder}' is not a model folder: it has no {MANIFEST}.")
     content: Any = read_json(folder / MANIFEST)
     try:
@@ -65,11 +70,16 @@ def read_manifest(folder: Path) -> Manifest:
                 "Upgrade imgml."
             )
         views = dict(content["views"])
-        task = TASKS[content["task"]](tuple(content["labels"]), dict(content["calibration"]))
+        thresholds = {label: Threshold(**held) for label, held in dict(content.get("thresholds", {})).items()}
+        task = TASKS[content["task"]](tuple(content["labels"]), dict(content["calibration"]), thresholds=thresholds)
         encoder = Encoder(**content["encoder"]) if "encoder" in content else None
         return Manifest(task, VIEWS[views.pop("kind")](**views), encoder)
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(folder / MANIFEST, error) from None
+
+
+def unfinished_verb(folder: Path) -> str | None:
+    return next((verb for verb, marker in UNFINISHED.items() if (folder / marker).exists()), None)
 
 
 def damaged(file: Path, cause: object) -> ImgmlError:

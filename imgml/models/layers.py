@@ -2,11 +2,11 @@
 
 import copy
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import yaml
 
@@ -21,6 +21,9 @@ from imgml.settings import NOTHING, as_mapping
 
 # These are two ways to say one thing, so a layer that gives one drops both from the layers below.
 _LENGTHS = ("epochs", "steps")
+# These hold keys and values, but are each one setting: a layer replaces them whole.
+_WHOLE = ("class_weights", "min_precision", "space")
+PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,41 @@ class Request:
     file: Path | None
     flags: Raw
     labels_from_names: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        data: PathLike | Sequence[PathLike] | None,
+        model: PathLike | None,
+        file: PathLike | None,
+        settings: Mapping[str, Any] | Iterable[str],
+        named: Mapping[str, Any],
+        labels_from_names: bool = False,
+    ) -> Self:
+        """From a verb's arguments. `named` has its other flags by their dotted keys, as None where not given."""
+        named = {
+            **named,
+            "data": [{"path": os.fspath(path)} for path in as_list(data)] or None,
+            "model": model if isinstance(model, str | None) else os.path.join(".", model),
+        }
+        flags = overrides(settings, {key: value for key, value in named.items() if value is not None})
+        return cls(None if file is None else Path(file), flags, labels_from_names)
+
+    def flags_give(self, key: str) -> bool:
+        return _has(self.flags, key)
+
+    def gives(self, key: str) -> bool:
+        return self.flags_give(key) or (self.file is not None and _has(read_config(self.file), key))
+
+    def resumed(self, saved: Raw, folder: Path, may_change: Sequence[str] = ()) -> Config:
+        """The config of the run in `folder`. Settings given again must agree with it."""
+        raw = rebased(saved, folder)
+        asked = self.resolve(over=raw)
+        now = asked.raw(folder)
+        for key, value in Config.parse(raw).raw(folder).items():
+            if now[key] != value and key not in may_change:
+                raise ImgmlError(f"the run in '{folder}' began with other settings for '{key}'. Give --resume alone.")
+        return asked
 
     def resolve(self, ample: bool = False, over: Raw | None = None) -> Config:
         """Lay them over the model's defaults (with `ample`, those for plenty of time), or over the config `over`."""
@@ -48,6 +86,17 @@ class Request:
             named = (replace(s, labels_from_names=True) if isinstance(s, DatasetSection) else s for s in config.data)
             config = replace(config, data=tuple(named))
         return config
+
+
+def _has(raw: Any, key: str) -> bool:
+    """Whether a layer sets the dotted `key`, or the list that holds it."""
+    for part in key.split("."):
+        if not isinstance(raw, Mapping):
+            return True
+        if part not in raw:
+            return False
+        raw = raw[part]
+    return True
 
 
 def _parse(model: str, defaults: Raw, *layers: Raw) -> Config:
@@ -80,6 +129,15 @@ def rebased(config: Mapping[str, Any], folder: Path) -> Raw:
             return [absolute(item) for item in path]
         return os.path.normpath(folder.resolve() / os.path.expanduser(path)) if isinstance(path, str) else path
 
+    def among_choices(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: among_choices(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(among_choices, value))
+        return absolute(value) if isinstance(value, str) and value.startswith(("./", "../")) else value
+
+    if "search" in raw:
+        raw["search"] = among_choices(raw["search"])
     for key in ("model", "init"):
         name = raw.get(key)
         if isinstance(name, str) and name not in ("random", "backbone") and names_a_folder(name):
@@ -107,7 +165,7 @@ def overrides(*settings: Iterable[str] | Mapping[str, Any]) -> Raw:
                 section = section.setdefault(parent, {})
                 if not isinstance(section, dict):
                     raise ImgmlError(f"cannot set '{dotted}': '{parent}' is already set to {section!r}.")
-            section[last] = value
+            section[last] = copy.deepcopy(value)
     return raw
 
 
@@ -144,7 +202,7 @@ def _merge(below: Raw, above: Raw) -> Raw:
     if above.keys() & _LENGTHS:
         merged = {key: value for key, value in merged.items() if key not in _LENGTHS}
     for key, value in above.items():
-        nested = isinstance(value, dict) and isinstance(merged.get(key), dict) and key != "class_weights"
+        nested = isinstance(value, dict) and isinstance(merged.get(key), dict) and key not in _WHOLE
         merged[key] = _merge(merged[key], value) if nested else value
     return merged
 

@@ -1,10 +1,11 @@
 """The sections of a config that describe data, networks and training."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from annotated_types import Ge, Le, Lt, MinLen
+from annotated_types import Ge, Gt, Le, Lt, MinLen
 
 from imgml.models.encoders import DEFAULT_MERGE, DEFAULT_TOWER, TEMPLATES
 from imgml.settings import Count, Kind, NonNegative, Positive, Share, seconds
@@ -123,6 +124,8 @@ class Train:
     warmup: Annotated[float, Ge(0), Lt(1)] = 0.25
     label_smoothing: Dropout = 0.0
     class_weights: Literal["none", "sqrt", "balanced"] | dict[str, Positive] = "none"
+    min_precision: dict[str, Annotated[float, Gt(0), Le(1)]] = field(default_factory=dict)
+    """Answer each of these classes only when sure enough to have this precision on the validation images."""
     patience: Count | None = 8
     """Stop after this many validations in a row that improve neither accuracy nor loss."""
     generated_validation: Count = 400
@@ -131,6 +134,8 @@ class Train:
     seed: Annotated[int, Ge(0), Lt(2**63)] = 0
     max_unreadable: Share = 0.05
     cache_gigabytes: NonNegative = 16
+    cache_side: Count | None = None
+    """Keep images for training with a shorter side of at least this. Default: as the views need."""
     half_on_disk: bool = False
     head_only: bool = False
     """Leave a frozen tower out of the model folder. Its first use then fetches it."""
@@ -147,3 +152,32 @@ class Train:
     @property
     def seconds(self) -> float | None:
         return None if self.time is None else seconds(self.time)
+
+
+@dataclass(frozen=True)
+class Search:
+    """What `tune` does. `train` passes over it."""
+
+    method: Literal["tpe", "random", "grid"] = "tpe"
+    trials: Count | None = None
+    metric: str = "accuracy"
+    prune: bool = True
+    space: dict[str, Any] = field(default_factory=dict)
+    """For each dotted key, a list of choices or a range."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "space", dict(_dotted(self.space)))
+
+
+def _dotted(space: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Undo the nesting that `--set` gives keys, and that a file may."""
+    for key, value in space.items():
+        if isinstance(value, Mapping) and value and not _is_range(value):
+            yield from _dotted(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _is_range(value: Mapping[str, Any]) -> bool:
+    # Ops, too, have settings named `low` and `factor`, but in a space those hold lists or ranges.
+    return any(isinstance(value.get(key), str | int | float) for key in ("low", "high", "factor"))

@@ -1,7 +1,7 @@
 """What the loop, the evaluator and the predictor know of a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -12,6 +12,7 @@ from imgml.data.decode import contrasting_page, flatten
 from imgml.data.types import Box, Example, Floats, Pixels, Sample
 from imgml.errors import ImgmlError, suggest
 from imgml.options import Options, flag
+from imgml.tasks.thresholds import Threshold, choose_threshold
 from imgml.tasks.views import View, Views
 
 Row = dict[str, Any]
@@ -58,6 +59,7 @@ class Task(ABC):
     labels: tuple[str, ...] = ()
     calibration: dict[str, float] = field(default_factory=dict)
     options: Options = field(default_factory=Options)
+    thresholds: dict[str, Threshold] = field(default_factory=dict)
 
     def with_options(self, **options: Any) -> Self:
         known = [option.name for option in fields(Options)]
@@ -94,11 +96,33 @@ class Task(ABC):
 
     def validation_loss(self, outcomes: Sequence[Outcome]) -> float:
         """Falls as a model improves, even once its accuracy has stopped rising."""
-        return sum(abs(self.is_right(outcome) - outcome.answer.confidence) for outcome in outcomes) / len(outcomes)
+
+        def belief_in_the_truth(outcome: Outcome) -> float:
+            # The truth got less than a wrong answer did, so being both wrong and unsure earns nothing.
+            confidence = outcome.answer.confidence
+            return confidence if self.is_right(outcome) else min(confidence, 1 - confidence)
+
+        return 1 - sum(map(belief_in_the_truth, outcomes)) / len(outcomes)
 
     def calibrated(self, outcomes: Sequence[Outcome]) -> Self:
         """Fit confidences to outcomes on validation data, which were found without calibration."""
         return self
+
+    def check_precisions(self, asked: Mapping[str, float]) -> None:
+        for label in asked.keys() - set(self.labels):
+            raise ImgmlError(f"train.min_precision: there is no class '{label}'. {suggest(label, self.labels)}")
+        if asked and len(asked) == len(self.labels):
+            raise ImgmlError("train.min_precision must leave one class out, to be the answer where no other is sure.")
+
+    def with_precisions(self, asked: Mapping[str, float], outcomes: Sequence[Outcome]) -> Self:
+        """Choose a threshold for each class in `asked`, on validation outcomes that were found with calibration."""
+        thresholds = {}
+        for label, precision in asked.items():
+            given = [outcome for outcome in outcomes if outcome.answer.label == label]
+            confidences, right = [outcome.answer.confidence for outcome in given], list(map(self.is_right, given))
+            positives = sum(self.truth(outcome.sample) == label for outcome in outcomes)
+            thresholds[label] = choose_threshold(precision, confidences, right, positives)
+        return replace(self, thresholds=thresholds)
 
     # Answering
 

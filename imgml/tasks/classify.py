@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from imgml.data.types import Example, Floats, Pixels
 from imgml.errors import ImgmlError, listed
-from imgml.tasks.base import Answer, Metrics, Outcome, Task
+from imgml.tasks.base import Answer, Metrics, Outcome, Row, Task
 from imgml.tasks.class_metrics import CLASS_METRICS, class_metrics
 from imgml.tasks.views import View
 
@@ -72,9 +72,15 @@ class Classify(Task):
 
     def decode(self, image: Pixels, views: Sequence[View], outputs: Sequence[Floats]) -> Answer:
         [probabilities] = outputs
-        ranked = np.argsort(-probabilities, kind="stable")[: self.options.top or 1]
+        ranked, details = np.argsort(-probabilities, kind="stable"), Row()
+        held = self.thresholds.get(likeliest := self.labels[ranked[0]])
+        if held and float(probabilities[ranked[0]]) < (held.threshold or 0):
+            # Never to another class with a threshold, whose precision was measured without such answers.
+            instead = next(i for i in ranked if self.labels[i] not in self.thresholds)
+            ranked, details = np.append(instead, ranked[ranked != instead]), {"withheld": likeliest}
+        ranked = ranked[: self.options.top or 1]
         top = [{"label": self.labels[i], "confidence": round(float(probabilities[i]), 4)} for i in ranked]
-        details = {"top": top} if self.options.top else {}
+        details |= {"top": top} if self.options.top else {}
         return Answer(self.labels[ranked[0]], float(probabilities[ranked[0]]), details, probabilities)
 
     def metrics(self, outcomes: Sequence[Outcome]) -> Metrics:
@@ -85,7 +91,23 @@ class Classify(Task):
         probabilities, positions = self._known(outcomes)
         present = np.unique(positions)
         areas = [roc_auc_score(positions == i, probabilities[:, i]) for i in present] if len(present) > 1 else []
-        return {**scores, "roc_auc": float(np.mean(areas)) if areas else None}
+        costs = {"thresholds": self._threshold_costs(truths, outcomes, scores)} if self.thresholds else {}
+        return {**scores, "roc_auc": float(np.mean(areas)) if areas else None, **costs}
+
+    def _threshold_costs(self, truths: Sequence[str], outcomes: Sequence[Outcome], scores: Metrics) -> Metrics:
+        likeliest = [outcome.answer.details.get("withheld", outcome.answer.label) for outcome in outcomes]
+        without = class_metrics(truths, likeliest, self.labels)
+        costs = {}
+        for label, held in self.thresholds.items():
+            now, before = (own["per_class"][label] if label in truths else {} for own in (scores, without))
+            costs[label] = {
+                "asked": held.asked,
+                "threshold": held.threshold,
+                **{name: now.get(name) for name in ("precision", "recall")},
+                **{f"{name}_without": before.get(name) for name in ("precision", "recall")},
+                "recall_cost": before["recall"] - now["recall"] if now else None,
+            }
+        return costs
 
     def _known(self, outcomes: Sequence[Outcome]) -> tuple[Floats, NDArray[np.intp]]:
         """Probabilities and true positions, for the outcomes whose class this model has."""

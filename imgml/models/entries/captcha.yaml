@@ -23,3 +23,13 @@ train:
   learning_rate: 1e-3
   weight_decay: 0.05
   warmup: 0.1
+
+# What `imgml tune` varies.
+search:
+  space:
+    train.learning_rate: {factor: 5}
+    train.weight_decay: {factor: 10}
+    network.dropout: {low: 0, high: 0.3}
+    rehearse.0.weight: {factor: 3}
+    ops.shear.degrees: {low: 0, high: 20}
+    ops.zoom.factor: {low: 1, high: 1.2}

@@ -27,3 +27,14 @@ train:
   label_smoothing: 0.2
   class_weights: sqrt  # none, sqrt, balanced, or a weight for each class
   patience: 8
+
+# What `imgml tune` varies.
+search:
+  space:
+    train.learning_rate: {factor: 8}  # from an eighth of the value above to eight times it
+    train.head_learning_rate: {factor: 5}
+    train.label_smoothing: {low: 0, high: 0.3}
+    network.dropout: {low: 0, high: 0.4}
+    network.freeze: [0.25, 0.5, 0.75]
+    ops.crop.area: {low: 0.2, high: 0.9}
+    ops.rotate.degrees: {low: 0, high: 30}

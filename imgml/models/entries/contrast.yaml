@@ -18,3 +18,10 @@ train:
   optimiser: muon
   learning_rate: 3e-4
   warmup: 0.1
+
+# What `imgml tune` varies.
+search:
+  space:
+    train.learning_rate: {factor: 6}
+    train.weight_decay: {factor: 10}
+    rehearse.0.weight: {factor: 3}

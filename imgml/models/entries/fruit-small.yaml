@@ -15,3 +15,12 @@ train:
   head_learning_rate: 2e-3
   label_smoothing: 0.2
   class_weights: sqrt
+
+# What `imgml tune` varies.
+search:
+  space:
+    train.learning_rate: {factor: 5}
+    train.head_learning_rate: {factor: 5}
+    train.label_smoothing: {low: 0, high: 0.3}
+    network.freeze: [0.25, 0.5, 0.75]
+    ops.crop.area: {low: 0.2, high: 0.9}

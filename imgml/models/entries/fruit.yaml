@@ -16,3 +16,9 @@ ops: []
 
 train:
   class_weights: balanced
+
+# What `imgml tune` varies.
+search:
+  space:
+    network.pull: {low: 0.003, high: 10, log: true}
+    train.class_weights: [none, sqrt, balanced]

@@ -22,3 +22,9 @@ ops: []
 train:
   class_weights: balanced  # none, sqrt, balanced, or a weight for each class
   head_only: false         # true leaves the tower out of the folder, to be fetched on first use
+
+# What `imgml tune` varies.
+search:
+  space:
+    network.pull: {low: 0.003, high: 10, log: true}
+    train.class_weights: [none, sqrt, balanced]
