@@ -18,7 +18,7 @@ from imgml.errors import ImgmlError, UnreadableImage, listed
 from imgml.fitting.head import Head, fit_head
 from imgml.inference.embeddings import Embedder
 from imgml.inference.predictor import Predictor
-from imgml.models.encoders import DEFAULT_BACKBONE, DEFAULT_TOWER, Encoder
+from imgml.models.encoders import DEFAULT_BACKBONE, DEFAULT_TOWER
 from imgml.models.seen import Seen
 from imgml.parallel import ordered_map
 
@@ -99,6 +99,9 @@ class Adviser(ABC):
     def agrees(self, guess: str | None, label: str) -> bool:
         return guess == label
 
+    def can_answer(self, label: str) -> bool:
+        return True
+
     def trained_on(self, digest: str) -> bool:
         """Whether it knew the image with this content hash already, so that a right answer proves nothing."""
         return False
@@ -111,12 +114,14 @@ class Learner(Adviser):
 
     def __init__(self, paths: Sequence[str], ranks: int, backbone: str | None, zero_shot: bool, limits: Limits) -> None:
         super().__init__(paths, ranks)
-        default = Encoder(DEFAULT_TOWER, True) if zero_shot else _backbone_for(len(paths))
-        self._encoder, self._limits = Encoder(backbone, zero_shot) if backbone else default, limits
+        self._backbone, self._zero_shot, self._limits = backbone, zero_shot, limits
 
     @cached_property
     def _embedder(self) -> Embedder:
-        return Embedder(self._encoder, self._limits)
+        if self._zero_shot:
+            return Embedder.tower(self._backbone or DEFAULT_TOWER, self._limits)
+        name, size = (self._backbone, None) if self._backbone else _backbone_for(len(self.paths))
+        return Embedder.backbone(name, size, self._limits)
 
     def load(self) -> None:
         if not self.seen.any():
@@ -128,21 +133,15 @@ class Learner(Adviser):
 
     def guess(self, indices: Sequence[int] | NDArray[np.intp], lessons: Lessons, classes: Sequence[str]) -> Guesses:
         lessons, guesses = _enough_of(lessons), Guesses.none(len(indices), self.ranks)
-        names = sorted({*lessons.values(), *(classes if self._encoder.reads_text else ())})
+        names = sorted({*lessons.values(), *(classes if self._zero_shot else ())})
         if not names:
             return guesses
         taught, targets = self._vectors[list(lessons)], np.searchsorted(names, list(lessons.values()))
-        prior = (
-            Head.from_names(self._embedder.of_names(names), self._embedder.scale) if self._encoder.reads_text else None
-        )
+        prior = Head.from_names(self._embedder.of_names(names), self._embedder.scale) if self._zero_shot else None
         head = fit_head(taught, targets, len(names), prior) if len(names) > 1 else None
-        centres = _centres(taught, targets)
-        # If a name means little to the model, the images that a person gave that class lower the bar.
-        bar = min(
-            [_NO_CLASS_LOGITS, *np.quantile(self._match(prior, taught), [0.05])]
-            if prior and lessons
-            else [_NO_CLASS_LOGITS]
-        )
+        centres, bar = _centres(taught, targets), _NO_CLASS_LOGITS
+        if prior and lessons:  # If a name means little to the model, the images that were given it lower the bar.
+            bar = min(bar, float(np.quantile(self._match(prior, taught), 0.05)))
         for start in range(0, len(indices), _CHUNK):
             vectors, part = self._vectors[indices[start : start + _CHUNK]], guesses[start : start + _CHUNK]
             if head:
@@ -193,6 +192,9 @@ class ModelAdviser(Adviser):
     def agrees(self, guess: str | None, label: str) -> bool:
         return guess == label or (self._predictor.task.options.ignore_case and (guess or "").lower() == label.lower())
 
+    def can_answer(self, label: str) -> bool:
+        return not self._predictor.task.by_class or label in self._predictor.labels
+
     def trained_on(self, digest: str) -> bool:
         return digest in self._trained
 
@@ -201,11 +203,11 @@ class ModelAdviser(Adviser):
         return Seen.read(self._predictor.folder).trained if self._predictor.folder else frozenset()
 
 
-def _backbone_for(images: int) -> Encoder:
-    """The best that gets through them all in a few minutes on a laptop."""
+def _backbone_for(images: int) -> tuple[str, int | None]:
+    """The best network, and size of image, that gets through them all in a few minutes on a laptop."""
     if images > 10_000:
-        return Encoder(DEFAULT_BACKBONE, reads_text=False)
-    return Encoder(_DINOV2, reads_text=False, size=168 if images <= 3000 else 112)
+        return DEFAULT_BACKBONE, None
+    return _DINOV2, 168 if images <= 3000 else 112
 
 
 def _enough_of(lessons: Lessons) -> Lessons:

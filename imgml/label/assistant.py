@@ -132,14 +132,13 @@ class Assistant:
             return close_calls
         # The very least familiar are mostly junk, so these are drawn at random from the less familiar third.
         familiarity = guesses.familiarity[indices]
-        unfamiliar = indices[
-            np.lexsort((self._shuffled[indices], familiarity > np.quantile(familiarity, 1 / 3)))
-        ].tolist()
-        explores = len(lessons) % 3 == 0 or (
-            len(lessons) % 3 == 1 and len(set(lessons.values())) < len(self._classes())
-        )
+        is_familiar = familiarity > np.quantile(familiarity, 1 / 3)
+        unfamiliar = indices[np.lexsort((self._shuffled[indices], is_familiar))].tolist()
         if not margins.any():
             return unfamiliar
+        # The page takes about one image from each new order, so which list leads has to take turns too.
+        lacks_a_class = len(set(lessons.values())) < len(self._classes())
+        explores = len(lessons) % 3 < (2 if lacks_a_class else 1)
         return list(_in_turn(unfamiliar, close_calls) if explores else _in_turn(close_calls, unfamiliar))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from imgml.data.dataset import no_labels_error
 from imgml.data.survey import Survey, survey
 from imgml.data.types import Floats
-from imgml.errors import ImgmlError, counted
+from imgml.errors import ImgmlError, counted, listed
 from imgml.label.advisers import RANKS, Adviser, Guesses, Lessons
 from imgml.label.job import Job, open_job
 from imgml.label.validation import DECODE_SIDE, cross_validate, folds_of
@@ -82,6 +82,10 @@ def _second_opinions(job: Job, adviser: Adviser, lessons: Lessons, surveyed: Sur
     """Wrong labels teach wrongly, so there is a second round without those that the first one suspects."""
     if known := sum(adviser.trained_on(record.hash) for record in surveyed.records):
         log.warning("the model trained on %s here, and may repeat their wrong labels", counted(known, "image"))
+    if unknown := sorted(label for label in set(lessons.values()) if not adviser.can_answer(label)):
+        if len(unknown) == len(set(lessons.values())):
+            raise ImgmlError(f"the model knows none of the classes {listed(unknown)}. Leave out --model.")
+        log.warning("the model does not know %s, so it cannot check those labels", listed(unknown))
     folds, classes = folds_of(lessons, adviser.paths, surveyed), job.classes or ()
     guesses = cross_validate(adviser, lessons, folds, classes)
     trusted = _doubts(adviser, guesses, lessons) <= _SUSPICIOUS
@@ -95,7 +99,8 @@ def _doubts(adviser: Adviser, guesses: Guesses, lessons: Lessons) -> Floats:
         sum(confidence for guess, confidence in guesses.ranked(row) if adviser.agrees(guess, label))
         for row, label in enumerate(lessons.values())
     ]
-    return guesses.confidences[:, 0] - np.array(of_label)
+    answerable = {label: adviser.can_answer(label) for label in set(lessons.values())}
+    return (guesses.confidences[:, 0] - of_label) * [answerable[label] for label in lessons.values()]
 
 
 def _issues(

@@ -122,7 +122,8 @@ def _least_familiar(checked: Guesses) -> float:
     """Cross-validation says nothing of an image that is stranger than those which it tried."""
     if not len(checked.familiarity):
         return 1
-    return 1 - 1.1 * (1 - float(np.quantile(checked.familiarity, 0.01))) - 0.02
+    strangest = 1 - float(np.quantile(checked.familiarity, 0.01))
+    return 0.98 - 1.1 * strangest  # A little further, since a few dozen images do not show all of a class.
 
 
 def _unless_labelled(label: str, mark: Mark) -> Mark:

@@ -3,9 +3,10 @@
 import os
 import threading
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,8 +78,14 @@ class Ledger:
             Mark.of_row(row) if (row := written.get(key) or inherited.get(key)) else _mark_of(sample)
             for key, sample in zip(keys, samples, strict=True)
         ]
-        self._rowless = [index for index, key in enumerate(keys) if key not in written]
-        self.is_foreign = bool(written) and len(self._rowless) == len(samples)
+        self.is_foreign = bool(written) and written.keys().isdisjoint(keys)
+        self._implied: defaultdict[tuple[str, str | None], list[int]] = defaultdict(list)
+        """By folder and label, the images of which some have no row."""
+        places = [(path.rpartition("/")[0], mark.label) for path, mark in zip(self.paths, self.marks, strict=True)]
+        lacking = {place for place, key in zip(places, keys, strict=True) if key not in written}
+        for index, place in enumerate(places):
+            if place in lacking and (place[0] or lists_all):
+                self._implied[place].append(index)
         self._tally = Counter(self.marks)
 
     def tally(self) -> dict[Mark, int]:
@@ -121,15 +128,13 @@ class Ledger:
         table.update(path, **{name: cell for name, cell in cells.items() if cell or name in table.columns})
 
     def _spell_out_implied(self, table: Table) -> None:
-        """A folder that no row names may be read as no class, so one image of each class gets a row."""
-        if not self._rowless:
-            return
-        named = {None, *(row.get("label") for row in table.rows.values())}
-        for index in self._rowless:
-            mark = self.marks[index]
-            if (self._lists_all or mark.label not in named) and self.paths[index] not in table.rows:
-                self._put(table, index, mark)
-                named.add(mark.label)
+        """The rows decide which folders are classes, so each folder needs a row that says what it has been saying."""
+        for (_, label), indices in self._implied.items():
+            rows = (table.rows.get(self.paths[index]) for index in indices)
+            if self._lists_all or not any(row and Mark.of_row(row).label == label for row in rows):
+                rowless = (index for index in indices if self.paths[index] not in table.rows)
+                for index in islice(rowless, None if self._lists_all else 1):
+                    self._put(table, index, self.marks[index])
 
 
 def rows_by_file(file: Path, table: Table) -> dict[str, Row]:

@@ -25,7 +25,7 @@ def open_ledger(data: Path, classes: Sequence[str] | None, out: Path | None, lab
     rows = LabelsFile(file)
     own_rows = rows_by_file(own, rows.read() if file == own else read_labels(own)) if own and own.exists() else {}
     if data.is_dir() and not labels_from_names and not any(row.get("label") for row in own_rows.values()):
-        samples = _without_mere_folders(samples, data, classes or ())
+        samples = _without_mere_folders(samples, data, classes or (), own_rows)
     ledger = Ledger(file, [*samples, *_discarded(own, own_rows)], rows, file != own, {} if file == own else own_rows)
     if file != own and ledger.is_foreign:
         raise ImgmlError(f"'{file}' holds the labels of other images than those of '{data}'. Choose another --out.")
@@ -63,10 +63,13 @@ def _nameable(samples: list[Sample]) -> list[Sample]:
     return [sample for sample in samples if not _NOT_FOR_A_CELL.search(sample.path)] if odd else samples
 
 
-def _without_mere_folders(samples: list[Sample], data: Path, classes: Sequence[str]) -> list[Sample]:
+def _without_mere_folders(
+    samples: list[Sample], data: Path, classes: Sequence[str], rows: dict[str, Row]
+) -> list[Sample]:
     """`images/` alone is no class. Nor are `monday/` and `tuesday/`, when the classes are cat and dog."""
-    names = {sample.label for sample in samples}
-    if (len(names) > 1 and len(classes) < 2) or not names.isdisjoint(classes):
+    names = {sample.label for sample in samples if not rows or file_key(sample.path) not in rows}
+    is_named = {name.casefold() for name in names if name} & {name.casefold() for name in classes}
+    if is_named or (len(names) > 1 and len(classes) < 2):
         return samples
     if any(sample.label and sample.label not in sample.path for sample in samples):
         return samples  # The labels came from a split's own file.

@@ -12,7 +12,7 @@ from imgml.label.advisers import Adviser, Guesses, Lessons
 
 DECODE_SIDE = 256
 """Enough to tell copies by."""
-_ASSURANCE = 0.8
+_ASSURANCE = 0.9
 """How likely it must be, given the evidence, that the precision is reached."""
 _SLOPES, _OFFSETS = (axis.ravel() for axis in np.meshgrid(np.geomspace(0.1, 5, 25), np.linspace(-5, 3, 25)))
 
@@ -55,11 +55,11 @@ def how_many_to_trust(confidences: Floats, checked: Floats, right: NDArray[np.bo
     been right often enough themselves. That alone flatters a lucky few dozen, so a curve fitted to all the
     outcomes has to agree.
     """
-    order = np.argsort(-checked, kind="stable")
-    as_sure = np.searchsorted(-checked[order], -confidences, side="right")
-    right_and_as_sure = np.concatenate([[0], np.cumsum(right[order])])[as_sure]
+    order, counts = np.argsort(-checked, kind="stable"), np.arange(1, len(checked) + 1)
     # Jeffreys' rule: n right out of n is evidence for (n + 1/2) / (n + 1).
-    borne_out = (right_and_as_sure >= precision * as_sure) & (as_sure + 0.5 >= precision * (as_sure + 1))
+    good_runs = (np.cumsum(right[order]) >= precision * counts) & (counts + 0.5 >= precision * (counts + 1))
+    as_sure = np.searchsorted(-checked[order], -confidences, side="right")
+    borne_out = as_sure <= counts[good_runs].max(initial=-1)
     likely = _chance_of_reaching(precision, _log_odds(confidences), _log_odds(checked), right) >= _ASSURANCE
     return int(np.flatnonzero(borne_out & likely).max(initial=-1)) + 1
 
