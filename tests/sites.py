@@ -9,6 +9,7 @@ import csv
 import io
 import mimetypes
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from html import escape
@@ -82,6 +83,24 @@ def serve_folder(folder):
             f'<a href="{quote(sub.name)}/">more</a>' for sub in here.iterdir() if sub.is_dir()
         )
     return site
+
+
+class Overlap:
+    """Counts the requests that are open at once. Each waits until `expected` are, and then a little for any more."""
+
+    def __init__(self, expected):
+        self.most, self._open, self._together = 0, [], threading.Barrier(expected, timeout=20)
+
+    def answer(self, body):
+        def answer(request):
+            self._open.append(request)
+            self._together.wait()
+            time.sleep(0.02)
+            self.most = max(self.most, len(self._open))
+            self._open.pop()
+            return body
+
+        return answer
 
 
 class _Server(ThreadingHTTPServer):

@@ -108,6 +108,13 @@ def test_banners_that_differ_in_one_digit_are_not_copies(site):
     assert scrape(site.gallery("/", banners), "out").kept == 2
 
 
+def test_a_small_rough_copy_is_still_a_copy(site):
+    original = banner("navy", "ivory", extent=(800, 400), size=40)
+    rough = encoded(original.resize((200, 100)), "JPEG", quality=50)
+    scrape(site.gallery("/", {"/rough.jpg": rough, "/original.png": encoded(original)}), "out")
+    assert list(rows()) == ["original.png"]
+
+
 def test_an_image_under_two_labels_is_left_for_a_person(site):
     cats = site.gallery("/cats", photos([1, 2, 3]))
     dogs = site.gallery("/dogs", {**photos([3, 4]), "/smaller.jpg": photo(2, (80, 60))})

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 from helpers import imgml
-from sites import Answer, Site, outcomes, photo, photos, redirect, rows, site, waits  # noqa: F401
+from sites import Answer, Overlap, Site, outcomes, photo, photos, redirect, rows, site, waits  # noqa: F401
 
 from imgml.errors import ImgmlError
 from imgml.scrape import ScrapeError, scrape
@@ -72,6 +72,12 @@ def test_without_a_contact_commons_is_asked_slowly_and_a_note_says_so(site, wait
     with caplog.at_level(logging.INFO, "imgml"):
         commons(site, results(file_page(site, 1), offset=50), results(file_page(site, 2)))
     assert waits == [6] and "With no --contact, Commons allows 10" in caplog.text
+
+
+def test_commons_gets_two_downloads_at_a_time(site):
+    pages, counter = [file_page(site, seed) for seed in range(6)], Overlap(2)
+    site.answers |= {f"/thumb/{seed}.jpg": counter.answer(photo(seed)) for seed in range(6)}
+    assert commons(site, results(*pages)).kept == 6 and counter.most == 2
 
 
 def test_the_contact_goes_to_commons_and_to_no_one_else(site, waits):

@@ -39,7 +39,9 @@ def page(html, headers=(), charset="utf-8"):
         ('<base href="up/"><img src="a.jpg"><img src="//example.org/dir/b.jpg">', ["up/a.jpg", "b.jpg"]),
         ('<a href="l.JPG?v=1&amp;w=2"><img src="s.jpg"></a><a href="more">more</a>', ["l.JPG?v=1&w=2", "s.jpg"]),
         ('<img><img src=""><img src="#"><img src="javascript:void(0)">', []),
-        pytest.param("<div><b>" * 2000 + '<img src="a.jpg">', ["a.jpg"], id="unclosed"),
+        pytest.param(
+            "<div><b>x" * 2000 + '<img src="a.jpg"></b></div><img src="b.jpg">', ["a.jpg", "b.jpg"], id="unclosed"
+        ),
     ],
 )
 def test_images_are_found_as_pages_write_them(html, expected):

@@ -3,13 +3,12 @@
 import email.utils
 import gzip
 import itertools
-import threading
 import time
 from pathlib import Path
 
 import httpx
 import pytest
-from sites import Answer, Site, outcomes, photo, photos, redirect, rows, site, waits  # noqa: F401
+from sites import Answer, Overlap, Site, outcomes, photo, photos, redirect, rows, site, waits  # noqa: F401
 
 import imgml
 from imgml.errors import ImgmlError
@@ -62,17 +61,10 @@ def test_opt_outs_of_images_and_of_pages_are_honoured(site):
 
 
 def test_a_host_gets_no_more_requests_at_a_time_than_allowed(site):
-    together, active, most = threading.Barrier(2, timeout=20), set(), []
-
-    def answer(request):
-        active.add(request.path)
-        most.append(len(active))
-        together.wait()
-        active.remove(request.path)
-        return photo(int(request.path[1:-4]))
-
-    pages = [site.gallery(f"/p{n}", {f"/{4 * n + seed}.jpg": answer for seed in range(4)}) for n in range(2)]
-    assert scrape(pages, "out", per_host=2).kept == 8 and max(most) == 2
+    counter = Overlap(2)
+    images = [{path: counter.answer(data) for path, data in photos(range(n, n + 4)).items()} for n in (0, 4)]
+    assert scrape([site.gallery("/a", images[0]), site.gallery("/b", images[1])], "out", per_host=2).kept == 8
+    assert counter.most == 2
 
 
 @pytest.mark.parametrize("as_date", [False, True])
@@ -243,6 +235,27 @@ def test_a_second_address_is_tried_when_the_first_is_dead():
 
     network = HalfDead({"shop.example": [PUBLIC, "93.184.216.35"]}, shop())
     assert scrape("http://shop.example", "out", network=network).kept == 1
+
+
+@pytest.mark.usefixtures("site")
+def test_connections_to_finished_hosts_are_closed_along_the_way():
+    class Counting(FakeNetwork):
+        pools, most = 0, 0
+
+        def transport(self, proxy):
+            async def close():
+                self.pools -= 1
+
+            self.pools += 1
+            self.most = max(self.most, self.pools)
+            transport = super().transport(proxy)
+            transport.aclose = close
+            return transport
+
+    names = {f"host{number}.example": [PUBLIC] for number in range(200)}
+    network = Counting(names, shop(*(f"http://{name}/a.jpg" for name in names)))
+    scrape("http://shop.example", "out", network=network)
+    assert network.most <= 100 and network.pools == 0
 
 
 def test_only_addresses_of_the_open_internet_are_public():

@@ -93,6 +93,17 @@ def test_a_deleted_image_does_not_come_back_and_the_limit_is_made_up(site):
     assert_rows_match_files()
 
 
+def test_an_image_that_is_put_back_gets_its_row_back(site):
+    source = f"cat={site.gallery('/', photos([1, 2]))}"
+    scrape(source, "out")
+    before = rows()
+    away = Path("out", before["1.jpg"]["path"]).rename("away")
+    scrape(source, "out")
+    away.rename(Path("out", before["1.jpg"]["path"]))
+    scrape(source, "out")
+    assert rows() == before
+
+
 def test_a_label_given_during_a_run_stays(site):
     page = site.gallery("/", photos([1, 2]))
     scrape(f"cat={page}", "out")

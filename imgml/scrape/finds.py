@@ -1,5 +1,6 @@
 """URLs, and what is known of each before it is fetched."""
 
+import functools
 import posixpath
 import re
 from dataclasses import dataclass
@@ -47,6 +48,7 @@ def tidy_url(text: str, base: str = "") -> str:
     return f"{url.scheme}://{url.netloc.decode()}{url.raw_path.decode()}"
 
 
+@functools.lru_cache(maxsize=1024)
 def parse_url(text: str) -> httpx.URL:
     try:
         url = httpx.URL(text)

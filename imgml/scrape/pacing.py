@@ -41,6 +41,11 @@ class Gate:
 
 
 async def with_retries(attempt: Callable[[], Awaitable[Result]], retries: int) -> Result:
+    """Attempt again after each `Setback`, waiting twice as long each time."""
+    try:
+        return await attempt()  # Most go well, and tenacity would add a tenth to their cost.
+    except Setback as setback:
+        first = setback
     async for trial in tenacity.AsyncRetrying(
         retry=tenacity.retry_if_exception_type(Setback),
         stop=tenacity.stop_after_attempt(retries + 1),
@@ -48,6 +53,8 @@ async def with_retries(attempt: Callable[[], Awaitable[Result]], retries: int) -
         reraise=True,
     ):
         with trial:
+            if trial.retry_state.attempt_number == 1:
+                raise first
             result = await attempt()
     return result
 

@@ -4,6 +4,8 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 
@@ -16,6 +18,8 @@ _BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "poster")
 _PREVIEWS = ("og:image", "og:image:url", "og:image:secure_url", "twitter:image")
 _UNREADABLE_TYPES = ("image/jxl", "image/svg+xml")
 _NOTHING_TO_FETCH = ("#", "data:", "blob:", "about:", "javascript:")
+_MOST_NESTING = 200
+_MOST_NEIGHBOURS = 40  # Unclosed tags can put all the rest of a page inside each one.
 
 # As in the HTML standard, a URL runs to the next space, so it may hold commas.
 _CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|([^,]*))")
@@ -38,8 +42,19 @@ class Page:
     opt_out: str
 
 
+class _ShallowSoup(BeautifulSoup):
+    """Caps nesting, as browsers do. Beautiful Soup's time grows with the square of the number of unclosed tags."""
+
+    def handle_starttag(self, *arguments: Any, **options: Any) -> Tag | None:
+        if len(self.tagStack) > _MOST_NESTING:
+            self.endData()
+            while len(self.tagStack) > _MOST_NESTING // 2:
+                self.popTag()
+        return super().handle_starttag(*arguments, **options)
+
+
 def read_page(html: bytes, url: str, charset: str | None, robots_headers: list[str]) -> Page:
-    soup = BeautifulSoup(html, "lxml", from_encoding=charset)
+    soup = _ShallowSoup(html, "lxml", from_encoding=charset)
     tags = [tag for tag in soup.descendants if isinstance(tag, Tag)]
     base = tidy_url(next((_get(tag, "href") for tag in tags if tag.name == "base" and tag.has_attr("href")), ""), url)
     base = base if is_web(base) else url
@@ -63,14 +78,12 @@ def _links(tags: list[Tag]) -> Iterator[str]:
 
 
 def _images(tag: Tag) -> Iterator[tuple[str, str]]:
-    if tag.name == "img" and not _picture_of(tag):
+    if tag.name == "img" and not _in_picture(tag):
         yield _largest([tag]), _get(tag, "alt")
     elif tag.name == "picture":
-        parts = tag.find_all(("source", "img"), limit=100)
-        yield _largest(parts), next((_get(part, "alt") for part in parts if part.name == "img"), "")
+        yield _largest(_inside(tag, "source", "img")), _alt_inside(tag)
     elif tag.name == "a" and names_an_image(_get(tag, "href")):
-        thumbnail = tag.find("img")
-        yield _get(tag, "href"), _get(thumbnail, "alt") if thumbnail else tag.get_text(" ")
+        yield _get(tag, "href"), _alt_inside(tag)
     elif tag.name == "meta" and (_get(tag, "property") or _get(tag, "name")).lower() in _PREVIEWS:
         yield _get(tag, "content"), ""
 
@@ -84,12 +97,26 @@ def _images(tag: Tag) -> Iterator[tuple[str, str]]:
         yield from (("".join(spellings), _get(tag, "aria-label")) for spellings in _CSS_URL.findall(declaration))
 
 
-def _picture_of(tag: Tag) -> Tag | None:
-    """Old parsers do not know that `<source>` is empty, and put the `<img>` inside it."""
-    parent = tag.parent
-    while parent and parent.name == "source":
-        parent = parent.parent
-    return parent if parent and parent.name == "picture" else None
+def _in_picture(tag: Tag) -> bool:
+    """The parser does not know that `<source>` is empty, and puts the `<img>` inside it."""
+    outside = (parent.name for parent in islice(tag.parents, _MOST_NEIGHBOURS) if parent.name != "source")
+    return next(outside, "") == "picture"
+
+
+def _inside(tag: Tag, *names: str) -> list[Tag]:
+    return [part for part in islice(_below(tag), _MOST_NEIGHBOURS) if part.name in names]
+
+
+def _below(tag: Tag) -> Iterator[Tag]:
+    """`tag.descendants` would first walk down to the last of them."""
+    for child in tag.contents:
+        if isinstance(child, Tag):
+            yield child
+            yield from _below(child)
+
+
+def _alt_inside(tag: Tag) -> str:
+    return next((_get(image, "alt") for image in _inside(tag, "img")), "")
 
 
 def _largest(tags: list[Tag]) -> str:

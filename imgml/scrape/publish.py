@@ -7,6 +7,7 @@ Wherever that is cut off, doing it again finishes the job.
 import json
 import os
 from dataclasses import replace
+from pathlib import Path
 
 from imgml.data.labels import FLAGS, LABELS_FILE, Row, Table, editing_labels
 from imgml.scrape.collection import Collection, Picture
@@ -42,14 +43,7 @@ def _update(picture: Picture, labels: list[str], table: Table, collection: Colle
     if picture.staged in table.rows:  # An earlier run got this far, or labels.csv came without its images.
         _take_staged(picture, collection, with_file=not _is_discarded(table.rows[picture.staged]))
     _carry_late_verdict(picture, table)
-    if picture.path:
-        row = table.rows.get(picture.path)
-        untouched = _is_untouched(row, (picture.label, label)) if row else first_rows
-        exists = os.path.exists(os.path.join(collection.out, picture.path))
-        if not exists and untouched and not picture.settled:
-            table.rows.pop(picture.path, None)
-        picture.settled = picture.settled or not (exists and untouched)
-        picture.discarded = not exists or _is_discarded(row)
+    _notice_changes(picture, label, table, collection.out, first_rows)
     if picture.settled:
         picture.staged = None
         return
@@ -63,6 +57,21 @@ def _update(picture: Picture, labels: list[str], table: Table, collection: Colle
         table.rows[picture.path] = earlier | table.rows[picture.path]  # Columns that others added go with it.
     table.update(picture.path, label=label, **({"found_under": " | ".join(labels)} if len(labels) > 1 else {}))
     picture.label = label
+
+
+def _notice_changes(picture: Picture, label: str, table: Table, out: Path, first_rows: bool) -> None:
+    """Settle a picture whose row or file someone else has changed."""
+    if not picture.path:
+        return
+    row, exists = table.rows.get(picture.path), os.path.exists(os.path.join(out, picture.path))
+    untouched = _is_untouched(row, (picture.label, label)) if row else first_rows
+    if exists and picture.discarded and picture.cells and not row:  # Back from the wastebasket, it needs its row.
+        picture.settled = False
+    elif not picture.settled:
+        picture.settled = not (exists and untouched)
+        if untouched and not exists:
+            table.rows.pop(picture.path, None)
+    picture.discarded = not exists or _is_discarded(row)
 
 
 def _take_staged(picture: Picture, collection: Collection, with_file: bool = True) -> None:

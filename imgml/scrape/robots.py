@@ -27,7 +27,7 @@ def directives(values: Iterable[str]) -> set[str]:
     found = set()
     for value in values:
         agent = AGENT
-        for part in re.sub(rf"{_WITH_A_VALUE} *: *[^,\s]*", "", value.lower()).split(","):
+        for part in re.sub(rf"{_WITH_A_VALUE} *: *[^,\s]*", "", value[:2000].lower()).split(","):
             if named := re.match(r" *([a-z*][\w-]*) *:(.*)", part):
                 agent, part = named.groups()
             if agent in (AGENT, "*"):
