@@ -10,6 +10,8 @@ from PIL import Image
 
 from imgml.data.cache import ImageCache
 from imgml.data.dataset import read_dataset
+from imgml.data.decode import decode
+from imgml.data.duplicates import CopyFinder, thumbnail
 from imgml.data.splits import assign_splits
 from imgml.data.survey import survey
 from imgml.data.types import Sample
@@ -90,3 +92,10 @@ def test_cache_keeps_what_fits():
     cache.put("second", image)
     assert np.array_equal(cache.get("first"), image)
     assert cache.get("second") is None
+
+
+def test_small_rough_jpeg_is_still_a_copy():
+    coarse = np.random.default_rng(0).integers(256, size=(6, 8, 3), dtype=np.uint8)
+    original = Image.fromarray(coarse).resize((320, 240), Image.Resampling.BICUBIC)
+    rough = decode(save(original.resize((128, 96)), "rough.jpg", quality=50))
+    assert CopyFinder([thumbnail(np.asarray(original))]).copies_of(thumbnail(rough)).tolist() == [0]

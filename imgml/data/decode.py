@@ -91,7 +91,9 @@ def contrasting_page(image: Pixels) -> Colour:
     """White, black or grey: the page on which the least of what is drawn on a transparent image is lost."""
     if image.shape[2] == 3:
         return WHITE
-    drawn = cv2.calcHist([cv2.cvtColor(image, cv2.COLOR_RGBA2GRAY)], [0], np.ascontiguousarray(image[..., 3]), [256], [0, 256])
+    drawn = cv2.calcHist(
+        [cv2.cvtColor(image, cv2.COLOR_RGBA2GRAY)], [0], np.ascontiguousarray(image[..., 3]), [256], [0, 256]
+    )
     level = min((255, 0, 128), key=lambda page: drawn.ravel() @ np.exp(-np.abs(np.arange(256) - page) / 16))
     return level, level, level
 

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgml.data.decode import flatten, resize
-from imgml.data.types import Pixels
+from imgml.data.types import LUMA, Pixels
 
 THUMBNAIL_SIDE = 16
-_MOST_DIFFERENCE = 14
-_MOST_MEAN_DIFFERENCE = 2.5
-_MOST_DIFFERENCE_BY_SPREAD = 0.07
+# The largest and the mean difference between copies. JPEG keeps brightness far better than it keeps colour.
+_BRIGHTNESS_TOLERANCE, _COLOUR_TOLERANCE = (10, 1.8), (48, 5)
+_FULL_SPREAD = 36
 
 
 def thumbnail(image: Pixels) -> Pixels:
@@ -41,10 +41,14 @@ class CopyFinder:
         nominees = self._order[near[np.abs(self._sketches[near] - sketch).max(axis=1) <= 5]][:256]
         if not len(nominees):
             return nominees
-        difference = np.abs(self._thumbnails[nominees].astype(np.int16) - small).reshape(len(nominees), -1)
+        difference = self._thumbnails[nominees].astype(np.float32) - small
         # On a nearly flat picture, a small difference may be all that there is to see.
-        tolerance = min(_MOST_MEAN_DIFFERENCE, _MOST_DIFFERENCE_BY_SPREAD * float(small.std(axis=(0, 1)).mean()))
-        return nominees[(difference.max(axis=1) <= _MOST_DIFFERENCE) & (difference.mean(axis=1) <= tolerance)]
+        leeway = min(1, float(small.std(axis=(0, 1)).mean()) / _FULL_SPREAD)
+        same = np.ones(len(nominees), bool)
+        for errors, (most, mean) in ((difference @ LUMA, _BRIGHTNESS_TOLERANCE), (difference, _COLOUR_TOLERANCE)):
+            errors = np.abs(errors).reshape(len(nominees), -1)
+            same &= (errors.max(axis=1) <= most) & (errors.mean(axis=1) <= mean * leeway)
+        return nominees[same]
 
 
 def near_copies(thumbnails: Sequence[Pixels], labels: Sequence[str | None]) -> tuple[list[tuple[int, int]], set[int]]:

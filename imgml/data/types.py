@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 Pixels = NDArray[Any]
 """Height by width by 3 (RGB) or 4 (RGBA) bytes: upright, in sRGB."""
 
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+"""The mix of the channels that is seen as brightness. JPEG keeps it at full resolution, and blurs the rest."""
+
 Floats = NDArray[np.floating[Any]]
 Box = tuple[float, float, float, float]
 """Left, top, right, bottom."""

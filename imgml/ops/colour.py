@@ -9,12 +9,10 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from imgml.data.decode import resize
-from imgml.data.types import Pixels
+from imgml.data.types import LUMA, Pixels
 from imgml.ops.base import Recolour, Rng, size_of
 from imgml.ops.geometry import Factor, Fraction
 from imgml.settings import NonNegative, Share
-
-_LUMA = np.array([0.299, 0.587, 0.114])
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class ColourJitter(Recolour):
         saturation = 1 + rng.uniform(-self.saturation, self.saturation)
         tint = np.diag(1 + rng.uniform(-self.tint, self.tint, 3))
         turn, _ = cv2.Rodrigues(np.full(3, math.radians(rng.uniform(-self.hue, self.hue)) / math.sqrt(3)))
-        return cv2.transform(rgb, tint @ turn @ (saturation * np.eye(3) + (1 - saturation) * _LUMA))
+        return cv2.transform(rgb, tint @ turn @ (saturation * np.eye(3) + (1 - saturation) * LUMA))
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Contrast(Recolour):
 
     def recolour(self, rgb: Pixels, rng: Rng) -> Pixels:
         factor = rng.uniform(self.low, self.high) if self.factor is None else self.factor
-        middle = _LUMA @ cv2.mean(rgb)[:3]
+        middle = LUMA @ cv2.mean(rgb)[:3]
         return cv2.LUT(rgb, (middle + factor * (np.arange(256) - middle)).round().clip(0, 255).astype(np.uint8))
 
 
