@@ -38,6 +38,7 @@ def models(
     if manifest:
         rows += [] if entry else [["task", manifest.task.kind]]
         rows += [["labels", ", ".join(manifest.task.labels)], ["folder", str(folder)]]
-    else:
-        rows.append(["train it", f"imgml train --model {name} --data DATA"])
+        rows += [["fetches", f"{manifest.encoder.name}, on its first use"]] if manifest.encoder else []
+    elif entry:
+        rows.append(["train it", entry.how_to_train])
     print_table(None, rows)

@@ -27,12 +27,13 @@ class Earlier:
     """A zero-shot model to go on from."""
 
     labels: tuple[str, ...]
+    calibration: dict[str, float]
     head: Head
     section: Tower
 
     @classmethod
     def read(cls, folder: Path) -> "Earlier":
-        labels = model_folder.read_manifest(folder).task.labels
+        task = model_folder.read_manifest(folder).task
         section = build_kind(NETWORKS, read_config(folder / model_folder.CONFIG).get("network"), "network")
         if not isinstance(section, Tower):
             raise ImgmlError(f"'{folder}' is not a zero-shot model. To start from the names: --set init=backbone")
@@ -41,7 +42,7 @@ class Earlier:
             head = Head(saved["head.weight"].astype(np.float32), saved["head.bias"], saved["owners"])
         except (OSError, SafetensorError, KeyError) as error:
             raise model_folder.damaged(file, error) from None
-        return cls(labels, head, section)
+        return cls(task.labels, task.calibration, head, section)
 
     def rows_of(self, label: str, section: Tower) -> tuple[Floats, Floats] | None:
         """The weights and biases that a class keeps, unless it is new or `section` describes it anew."""

@@ -23,6 +23,8 @@ from imgml.fitting.loop import Clock, Progress
 from imgml.fitting.named_head import Earlier, class_names, starting_head
 from imgml.fitting.saving import save_folder
 from imgml.inference.embeddings import Embedder
+from imgml.inference.predictor import Predictor
+from imgml.inference.runners import Chain, OnnxRunner
 from imgml.models import folder as model_folder
 from imgml.models.config import Config
 from imgml.models.encoders import Encoder
@@ -38,7 +40,7 @@ log = logging.getLogger(__name__)
 
 _GENERATED_AN_EPOCH = 200
 _FEWEST_TO_CALIBRATE = 50
-"""The tower's own confidences are better than any that fewer validation images could give."""
+"""The confidences that a model starts with are better than any that fewer validation images could give."""
 _SECONDS_TO_SAVE_A_BYTE = 2e-8
 
 
@@ -74,10 +76,13 @@ class ZeroShot:
         earlier, seen = (Earlier.read(folder), Seen.read(folder)) if folder else (None, Seen())
         if not config.data:
             class_names(config.classes, section, earlier, ())  # A mistake should not cost a download.
+            if config.ops or config.train.epochs or config.train.steps:
+                raise ImgmlError("there is no data for 'ops', 'train.epochs' or 'train.steps' to act on. Pass --data.")
         embedder = Embedder(Encoder(section.backbone, True, config.views.shape[0], section.merge), limits)
         config = replace(config, views=embedder.views)
         corpus = gather(config, datasets, seen, limits)
         task = TASKS[config.task].for_labels(class_names(config.classes, section, earlier, set(corpus.labels)), ())
+        task = replace(task, calibration=earlier.calibration) if earlier else task
         head = starting_head(task.labels, section, earlier, embedder)
         if earlier and earlier.head.weights.shape[1] != head.weights.shape[1]:
             raise ImgmlError(f"'{config.init}' was made on another tower. Start afresh with --set init=backbone")
@@ -97,8 +102,14 @@ class ZeroShot:
             self.steps = len(targets)
             weights = self._weights(draws[: self.steps], targets)
             classes, pull = len(self.task.labels), self.config.network.pull
-            self.head = fit_head(embeddings, targets, classes, self.head, pull, weights)
+            self.head = fit_head(embeddings, targets, classes, self.head, pull, weights, whiten=True)
         return list(ordered_map(self._outcome, self.corpus.val))
+
+    def predictor(self) -> Predictor:
+        """The model as it stands, uncalibrated."""
+        graph = head_graph(self.head.weights, self.head.bias, self.head.owners, temperature=1, encoder=None)
+        runner = Chain(self.embedder.runner, OnnxRunner(graph.SerializeToString()))
+        return Predictor(self.task, self.config.views, runner, self.corpus.images.limits)
 
     def save(self, folder: Path, outcomes: Sequence[Outcome]) -> float | None:
         """Returns the saved model's accuracy on the validation images, if there are any."""

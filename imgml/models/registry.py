@@ -24,12 +24,18 @@ class Entry:
     """The folder in `shipped/` that holds it ready trained."""
     offline: str | None = None
     """The entry to use in its place, where its first use needs a download that cannot be had."""
+    needs: str = "--data DATA"
+    """What `train` must be given."""
     ample: dict[str, Any] = field(default_factory=dict)
     """Other defaults, for a time budget of `AMPLE_SECONDS_AN_IMAGE` or more."""
 
     @property
     def config_file(self) -> Path:
         return _HERE / "entries" / f"{self.name}.yaml"
+
+    @property
+    def how_to_train(self) -> str:
+        return f"imgml train --model {self.name} {self.needs}"
 
     @property
     def folder(self) -> Path | None:
@@ -49,7 +55,12 @@ _ENTRIES = (
             "train.warmup": 0.15,
         },
     ),
-    Entry("zero-shot", "classify", "Your own classes, from their names alone or a few photos of each"),
+    Entry(
+        "zero-shot",
+        "classify",
+        "Your own classes, from their names alone or a few photos of each",
+        needs="--classes cat,dog",
+    ),
     Entry(
         "fruit",
         "classify",
@@ -76,7 +87,7 @@ def locate(model: str | os.PathLike[str]) -> Path:
     if not names_a_folder(model):
         if folder := ENTRIES[str(model)].folder:
             return folder
-        raise ImgmlError(f"'{model}' has to be trained first: imgml train --model {model} --data DATA")
+        raise ImgmlError(f"'{model}' has to be trained first: {ENTRIES[str(model)].how_to_train}")
     if not (folder := Path(model)).is_dir():
         known = [*ENTRIES, *(run.as_posix() for run in finished_runs())]
         raise ImgmlError(f"'{model}' is neither a model's name nor a folder. {suggest(str(model), known)}")

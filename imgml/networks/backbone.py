@@ -1,7 +1,6 @@
 """A timm backbone under a new head."""
 
 import json
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +11,14 @@ from imgml.errors import ImgmlError, suggest
 from imgml.models.sections import Timm
 from imgml.networks.body import Body
 from imgml.networks.folding import fold_batch_norms, sharing_weights
+from imgml.networks.hub import WEIGHTS, fetch
 from imgml.privacy import no_telemetry
 
 with no_telemetry():
-    import huggingface_hub.constants
     import timm
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-log = logging.getLogger(__name__)
-
-_HUB_WEIGHTS = "model.safetensors"
+_POOLED = ":pooled"
+"""After a MobileNet's name, it leaves out the wide layer that follows pooling: a third of its weights."""
 
 
 class Backbone(Body):
@@ -30,11 +27,17 @@ class Backbone(Body):
         if pretrained:
             arguments["pretrained_cfg_overlay"] = {"file": _weights_file(section.backbone), "custom_load": False}
         features = timm.create_model(recipe["name"], pretrained=pretrained, num_classes=0, **arguments)
+        width = getattr(features, "head_hidden_size", None) or features.num_features
+        if section.backbone.endswith(_POOLED):
+            if not isinstance(features, timm.models.MobileNetV3):
+                raise ImgmlError(f"'{section.backbone}': only a MobileNet has a layer for '{_POOLED}' to leave out.")
+            features.conv_head = features.norm_head = features.act2 = nn.Identity()
+            width = features.num_features
         super().__init__(recipe["mean"], recipe["std"])
         self.recipe, self.freeze = recipe, section.freeze
         self.features = features
         self.dropout = nn.Dropout(section.dropout)
-        self.head = nn.Linear(getattr(features, "head_hidden_size", None) or features.num_features, outputs)
+        self.head = nn.Linear(width, outputs)
         # From zero, the head sends no noise back into the pretrained features.
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
@@ -69,7 +72,7 @@ def describe(backbone: str) -> dict[str, Any]:
         except (OSError, ValueError, KeyError):
             raise ImgmlError(f"'{backbone}' is not a timm model folder: it needs timm's config.json.") from None
     else:
-        name, arguments, settings = backbone.removeprefix("timm/"), {}, None
+        name, arguments, settings = _timm_name(backbone), {}, None
     known = timm.list_pretrained()
     if not timm.is_model(name) or ("." in name and name not in known):
         advice = suggest(name, known if "." in name else timm.list_models())
@@ -85,24 +88,22 @@ def describe(backbone: str) -> dict[str, Any]:
     }
 
 
+def _timm_name(backbone: str) -> str:
+    return backbone.removeprefix("timm/").removesuffix(_POOLED)
+
+
 def _weights_file(backbone: str) -> str:
     if Path(backbone).is_dir():
-        if not (file := Path(backbone) / _HUB_WEIGHTS).exists():
-            raise ImgmlError(f"the backbone folder '{backbone}' has no {_HUB_WEIGHTS}.")
+        if not (file := Path(backbone) / WEIGHTS).exists():
+            raise ImgmlError(f"the backbone folder '{backbone}' has no {WEIGHTS}.")
         return str(file)
-    settings = timm.models.get_pretrained_cfg(backbone.removeprefix("timm/"))
+    settings = timm.models.get_pretrained_cfg(_timm_name(backbone))
     if not (repository := settings and settings.hf_hub_id):
         raise ImgmlError(
             f"timm has no pretrained weights for '{backbone}'. To train it from nothing: --set init=random"
         )
-    if isinstance(cached := try_to_load_from_cache(repository, _HUB_WEIGHTS), str):
-        return cached
-    log.info("downloading %s from %s", repository, huggingface_hub.constants.ENDPOINT)
-    try:
-        return hf_hub_download(repository, _HUB_WEIGHTS)
-    except Exception as error:  # The hub's client lets its HTTP library's errors through.
-        raise ImgmlError(
-            f"cannot get the weights of '{backbone}' from the Hugging Face hub ({type(error).__name__}). Try again "
-            f"with a connection, or copy config.json and {_HUB_WEIGHTS} of {repository} into a folder and pass "
-            "--set network.backbone=FOLDER. To train without pretrained weights: --set init=random"
-        ) from None
+    advice = (
+        f"Try again with a connection, or copy config.json and {WEIGHTS} of {repository} into a folder and pass "
+        "--set network.backbone=FOLDER. To train without pretrained weights: --set init=random"
+    )
+    return str(fetch(repository, advice) / WEIGHTS)
