@@ -64,22 +64,36 @@ def test_only_the_test_part_is_scored_and_classes_match_by_name(model, caplog):
 
 
 @pytest.mark.parametrize(
-    ("requirement", "code", "message"),
+    ("requirement", "failures"),
     [
-        ("accuracy>=0.9", 0, ""),
-        ("accuracy >= 95%", 1, "failed: accuracy is 0.923077, and must be >= 0.95"),
-        ("recall[red]>0.8", 1, "recall[red] is 0.8"),
-        ("acuracy>=0.9", 2, "Did you mean 'accuracy'?"),
-        ("char_accuracy>=0.9", 2, "unknown metric"),
-        ("recall[pink]>0", 2, "never answers 'pink'"),
-        ("accuracy<=90", 2, "runs from 0 to 1"),
-        ("accuracy", 2, "in quotes"),
+        ("accuracy>=0.9", []),
+        ("accuracy >= 95%", ["accuracy is 0.923077, and must be >= 0.95"]),
+        ("recall[red]>=0.8", []),
+        ("recall[red]>0.8", ["recall[red] is 0.8, and must be > 0.8"]),
+        ("count>=20", ["count is 13, and must be >= 20"]),
     ],
 )
-def test_requirements(mislabelled, model, requirement, code, message):
-    result = imgml("evaluate", mislabelled, "--model", model, "--require", requirement)
-    assert result.returncode == code
-    assert message in result.stderr
+def test_requirements(mislabelled, model, requirement, failures):
+    assert evaluate(mislabelled, model, require=[requirement])["failures"] == failures
+
+
+@pytest.mark.parametrize(
+    ("requirement", "message"),
+    [
+        ("acuracy>=0.9", "Did you mean 'accuracy'"),
+        ("char_accuracy>=0.9", "unknown metric"),
+        ("roc_auc[red]>=0.9", "for one class"),
+        ("recall.red>=0.9", r"like 'recall\[cat\]'"),
+        ("recall[pink]>0", "never answers 'pink'"),
+        ("recall[green]>=0", "cannot be measured"),
+        ("accuracy<=90", "runs from 0 to 1"),
+        ("accuracy", "in quotes"),
+    ],
+)
+def test_requirement_that_could_pass_by_accident_is_refused(mislabelled, model, requirement, message):
+    shutil.rmtree("d/green")
+    with pytest.raises(ImgmlError, match=message):
+        evaluate(mislabelled, model, require=[requirement])
 
 
 def test_requirement_needs_the_model_named(mislabelled):

@@ -12,8 +12,10 @@ import pytest
 import safetensors.numpy
 import yaml
 from helpers import TINY, TINY_FLAGS, colour_dataset, command, imgml, picture, save
+from typer.testing import CliRunner
 
 import imgml as package
+from imgml.cli.app import app
 from imgml.errors import ImgmlError
 from imgml.evaluate import evaluate
 from imgml.inference.runners import TorchRunner
@@ -102,16 +104,17 @@ def test_resume_refuses_other_data_and_other_settings():
         train(resume=True)
 
 
-def test_killed_run_resumes_with_the_same_command(colours):
-    arguments = ["train", "--data", colours, "--out", "run", *TINY_FLAGS, "--set", "train.steps=600"]
+def test_killed_run_resumes_with_the_same_command(colours, caplog):
+    arguments = ["train", "--data", colours, "--out", "run", *TINY_FLAGS, "--set", "train.steps=400"]
     arguments += ["--set", "train.patience=null"]
     with subprocess.Popen(command(*arguments), stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if "step" in line)
         process.kill()
     assert "is not finished" in imgml("predict", colours, "--model", "run").stderr
-    result = imgml(*arguments, "--resume")
-    assert (result.returncode, result.stdout) == (0, "run\n")
-    assert "resuming at step" in result.stderr
+    caplog.set_level(logging.INFO, "imgml")
+    result = CliRunner().invoke(app, [*map(str, arguments), "--resume"])
+    assert (result.exit_code, result.stdout) == (0, "run\n")
+    assert "resuming at step" in caplog.text
     assert "\x1b" not in result.stderr
 
 

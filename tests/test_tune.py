@@ -1,6 +1,7 @@
 import json
 import logging
 import os
+import shutil
 import signal
 import sqlite3
 from contextlib import closing
@@ -10,14 +11,18 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import yaml
-from helpers import TINY, colour_dataset, picture, save
+from helpers import TINY, TINY_FLAGS, colour_dataset, picture, save
 from rich.console import Console
+from towers import tiny_tower
+from typer.testing import CliRunner
 
 import imgml as package
+from imgml.cli.app import app
 from imgml.cli.trial_table import _TrialTable
 from imgml.data import survey
 from imgml.data.types import Sample
 from imgml.errors import ImgmlError
+from imgml.evaluate import evaluate
 from imgml.inference.scoring import Metric
 from imgml.models.layers import Request, overrides
 from imgml.models.registry import ENTRIES
@@ -159,6 +164,40 @@ def test_interrupted_search_resumes_and_ends_as_an_unbroken_one(colours, caplog)
     assert same_weights(resumed, unbroken)
 
 
+def test_killed_search_resumes_and_settings_that_kill_twice_are_given_up(colours):
+    def killed_in_trial_2(out, copy, **given):
+        """A copy of the folder, taken in the middle of a trial, is what kill -9 leaves."""
+
+        def kill():
+            shutil.copytree(out, copy)
+            raise KeyboardInterrupt
+
+        with pytest.raises(KeyboardInterrupt):
+            tune(out=out, **given, on_progress=stop_in_trial(2, kill))
+
+    killed_in_trial_2("a", "b", data=colours, settings=space(RATES), trials=3, method="random")
+    killed_in_trial_2("b", "c", resume=True)
+    states = [(trial["number"], trial["state"]) for trial in trials_of(tune(out="c", resume=True))]
+    assert states[:3] == [(1, "finished"), (2, "lost"), (2, "crashed")]
+    assert [number for number, _ in states[3:]] == [3]
+
+
+def test_command_prints_only_the_folder_and_logs_a_line_a_trial(colours):
+    result = CliRunner().invoke(app, ["tune", "--data", str(colours), "--trials", "2", *TINY_FLAGS])
+    assert (result.exit_code, result.stdout) == (0, "runs/classifier-1\n")
+    assert "trial 1 of 2 finished  accuracy 100.0%  untuned\ntrial 2 of 2 " in result.stderr
+
+
+def test_a_zero_shot_head_is_tuned_and_cross_validated(colours, tmp_path):
+    tiny_tower(tmp_path / "tower")
+    given = {"model": "zero-shot", "settings": {"network.backbone": "tower"}}
+    folder = tune(colours, **given, trials=3, metric="val_loss")
+    assert len({trial["score"] for trial in trials_of(folder)}) == 3
+    assert same_weights(train(config=folder / "best.yaml"), folder)
+    assert evaluate(colours, **given, folds=2)["accuracy"] == 1
+    assert evaluate(colours, **given, folds=2, ops=["contrast:factor=0"])["accuracy"] < 0.7
+
+
 def test_resume_refuses_changed_data_and_a_later_format():
     with pytest.raises(KeyboardInterrupt):
         stop = stop_in_trial(1, lambda: signal.raise_signal(signal.SIGINT))
@@ -181,7 +220,7 @@ def test_time_shortens_a_schedule_that_would_not_fit_and_best_yaml_says_how(colo
 
 @pytest.mark.parametrize("name", ENTRIES)
 def test_each_entry_has_a_space_that_holds_its_untuned_config(name):
-    plan = plan_of({"model": name})
+    plan = plan_of({"model": name, "data": "relative/path"})
     assert plan.space.untuned_params.keys() == Request(None, {"model": name}).resolve().search.space.keys()
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Container, Iterable, Sequence
 
 from imgml.cli.shared import visible
+from imgml.errors import counted
 
 # An underscore inside a word means nothing to Markdown. The colon and the dot would make a link of an address.
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
@@ -23,9 +24,10 @@ def header(titles: Sequence[str], right: Container[int] = ()) -> str:
     return f"{row(titles)}\n{row('--:' if position in right else '---' for position in range(len(titles)))}"
 
 
-def verdict(failures: Sequence[str]) -> str:
+def verdict(failures: Sequence[str], unreadable: int) -> str:
     if not failures:
-        return "\n**No image failed the check.**\n"
+        unchecked = f" {counted(unreadable, 'file')} could not be read." if unreadable else ""
+        return f"\n**No image failed the check.{unchecked}**\n"
     rest = [f"and {len(failures) - _MOST_REASONS:,} more"] if len(failures) > _MOST_REASONS else []
     rows = (row([reason]) for reason in (*failures[:_MOST_REASONS], *rest))
     return "\n".join(["", "**The check failed.**", "", header(["reason"]), *rows, ""])

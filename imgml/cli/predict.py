@@ -65,7 +65,7 @@ def predict(
         for row in predictions:
             show(row)
         if format == Format.markdown and predictions.fail_on:
-            print(markdown.verdict(predictions.failures))
+            print(markdown.verdict(predictions.failures, len(predictions.unreadable)))
     for row in predictions.unreadable:
         shared.say(f"cannot read {row['path']}: {row['error']}")
     shared.finish(predictions.failures, len(predictions.unreadable))

@@ -25,8 +25,14 @@ def search_progress() -> Iterator[Callable[[Standing], None]]:
         yield _line_logger()
         return
     table = _TrialTable()
-    with Live(table, console=Console(stderr=True), refresh_per_second=2, redirect_stdout=False):
-        yield lambda standing: setattr(table, "standing", standing)
+    with Live(table, console=Console(stderr=True), refresh_per_second=2, redirect_stdout=False) as live:
+
+        def show(standing: Standing) -> None:
+            table.standing = standing
+            if standing.ended:
+                live.stop()  # So that the conclusion comes under the table.
+
+        yield show
 
 
 def _line_logger() -> Callable[[Standing], None]:

@@ -60,7 +60,7 @@ def evaluate(
         raise ImgmlError(f"--folds must be 2 or more, not {folds}.")
     if folds is None and (config is not None or settings):
         raise ImgmlError("--config and --set say what to train for each fold, so they need --folds.")
-    if (require or baseline is not None) and config is None:
+    if (require or baseline is not None) and folds is None:
         model = model_for_checks(model, "--require" if require else "--baseline")
     earlier = None if baseline is None else Baseline.read(baseline)
     changes = Changes([parse_op(op) for op in ops], seed or 0)

@@ -24,6 +24,7 @@ from imgml.models.config import Config
 from imgml.models.sections import DatasetSection
 from imgml.tasks import Task
 from imgml.tasks.base import Metrics
+from imgml.tasks.thresholds import Threshold
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,8 @@ class Folds:
         scored.unreadable = [{"path": path, "error": error} for path, error in found.unreadable]
         scored.excluded = sum(map(self._was_seen, found.records))
         scored.unlabelled = len(found.records) - sum(len(fold.held_out) for fold in folds) - scored.excluded
-        scores = [self._score(number, fold, scored) for number, fold in enumerate(folds, 1)]
+        tasks, scores = zip(*(self._score(number, fold, scored) for number, fold in enumerate(folds, 1)), strict=True)
+        scored.task = replace(self.task, thresholds={label: _typical(tasks, label) for label in tasks[0].thresholds})
         names = [name for name in ("accuracy", *self.task.metric_names) if all(s[name] is not None for s in scores)]
         scored.extra = {
             "folds": [{"fold": n} | {name: s[name] for name in ("count", *names)} for n, s in enumerate(scores, 1)],
@@ -57,7 +59,7 @@ class Folds:
         }
         return scored
 
-    def _score(self, number: int, fold: Fold, scored: Scored) -> Metrics:
+    def _score(self, number: int, fold: Fold, scored: Scored) -> tuple[Task, Metrics]:
         def show(progress: Progress) -> None:
             self.on_progress(replace(progress, done=(number - 1 + progress.done) / self.count))
 
@@ -75,7 +77,7 @@ class Folds:
         scored.histories.append(training.history)
         scores = score(self.task, outcomes)
         log.info("fold %s gets %.1f%% of %s right", number, 100 * scores["accuracy"], counted(len(outcomes), "image"))
-        return scores
+        return task, scores
 
     def _was_seen(self, record: Record) -> bool:
         """By the model that training starts from."""
@@ -116,6 +118,11 @@ def pooled(config: Config, device: str, limits: Limits) -> Training:
     if len(usable) < len(samples):
         log.info("%s: left the test part of %s unopened", section.path, counted(len(samples) - len(usable), "image"))
     return start(config, [(section, usable)], limits, device, unsplit=True)
+
+
+def _typical(tasks: Sequence[Task], label: str) -> Threshold:
+    """Each fold chose and applied its own. The middle one stands for them in the table."""
+    return sorted((task.thresholds[label] for task in tasks), key=lambda held: held.threshold or 0)[len(tasks) // 2]
 
 
 def _spread(values: Sequence[float]) -> Metrics:

@@ -53,7 +53,7 @@ class Batches:
         examples = [view for example in self._examples(number, rng) for view in self._views(example, rng)]
         if not examples:
             raise ImgmlError(f"the '{self.config.views.kind}' views find nothing to learn from in these images.")
-        rng.shuffle(examples)  # type: ignore[arg-type]
+        rng.shuffle(examples)
         examples.sort(key=lambda example: example.image.shape[1])
         examples *= math.ceil(_BATCHES_A_DRAW / len(examples))
         edges = np.linspace(0, len(examples), _BATCHES_A_DRAW + 1).astype(int)

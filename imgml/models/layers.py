@@ -22,7 +22,7 @@ from imgml.settings import NOTHING, as_mapping
 # These are two ways to say one thing, so a layer that gives one drops both from the layers below.
 _LENGTHS = ("epochs", "steps")
 # These hold keys and values, but are each one setting: a layer replaces them whole.
-_WHOLE = ("class_weights", "min_precision", "space")
+_WHOLE = ("class_weights", "space")
 PathLike = str | os.PathLike[str]
 
 

@@ -99,7 +99,8 @@ class Classify(Task):
         without = class_metrics(truths, likeliest, self.labels)
         costs = {}
         for label, held in self.thresholds.items():
-            now, before = (own["per_class"][label] if label in truths else {} for own in (scores, without))
+            now: Metrics = scores["per_class"][label] if label in truths else {}
+            before: Metrics = without["per_class"][label] if label in truths else {}
             costs[label] = {
                 "asked": held.asked,
                 "threshold": held.threshold,

@@ -1,6 +1,7 @@
 """Search for better settings with Optuna, and save the best model as a model folder."""
 
 import logging
+import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -145,4 +146,7 @@ def _save(runner: Runner, trials: Sequence[Trial]) -> None:
     training.save(model, folder, outcomes)
     (folder / BEST_WEIGHTS).unlink(missing_ok=True)
     log.info("%s", conclusion(trials, runner.objective))
+    if best.steps:
+        command = f"imgml train --config {shlex.quote(str(folder / BEST))} --set train.steps=null"
+        log.info("that trial was shortened to fit --time. To train it for longer: %s", command)
     log.info("the trials, and which settings mattered, are in %s", folder / REPORT)

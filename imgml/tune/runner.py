@@ -12,7 +12,6 @@ from imgml.errors import ImgmlError
 from imgml.fitting.checkpoint import read_checkpoint, write_checkpoint
 from imgml.fitting.loop import Clock, Progress
 from imgml.fitting.network_training import NetworkTraining
-from imgml.fitting.schedule import LEGS
 from imgml.fitting.training import Training
 from imgml.models.config import Config
 from imgml.tasks import Outcome
@@ -76,7 +75,7 @@ class Runner:
     ) -> Training:
         training = self._start(attempt.record)
         in_steps = isinstance(training, NetworkTraining)
-        rungs = [rung for rung in RUNGS if in_steps and self.space.untuned.search.prune]
+        rungs = list(range(len(RUNGS))) if in_steps and self.space.untuned.search.prune else []
 
         def watch(progress: Progress) -> None:
             on_progress(progress)
@@ -86,7 +85,7 @@ class Runner:
             if in_steps and progress.step == _TIMED_AT_STEP and clock.spent + _MARGIN * progress.seconds_left > seconds:
                 raise _TooSlow
             may_start_over = seconds < math.inf and progress.step < _TIMED_AT_STEP
-            if rungs and not may_start_over and progress.done >= rungs[0] / LEGS:
+            if rungs and not may_start_over and progress.done >= RUNGS[rungs[0]]:
                 assert isinstance(training, NetworkTraining)
                 self._compare(attempt, rungs.pop(0), training.learner.validate())
 
@@ -99,7 +98,7 @@ class Runner:
         return training
 
     def _compare(self, attempt: Attempt, rung: int, outcomes: Sequence[Outcome]) -> None:
-        record = attempt.record = replace(self._scored(attempt.record, outcomes), done=rung / LEGS)
+        record = attempt.record = replace(self._scored(attempt.record, outcomes), done=RUNGS[rung])
         if record.score is None or record.loss is None:
             return
         # On few images many trials get the same score, and none of those would ever be pruned.

@@ -28,6 +28,7 @@ class Standing:
     objective: Objective
     running: tuple[int, Progress] | None = None
     """The number of this worker's trial, and how that is going."""
+    ended: bool = False
 
 
 @dataclass
@@ -39,22 +40,27 @@ class Search:
 
     def run(self) -> list[Trial]:
         to_save = self.runner.clock.reserve
-        while True:
-            others_are_running = self.study.give_up_on_the_dead()
-            self._show(trials := self.study.trials())
-            durations = [trial.seconds for trial in trials if trial.state == "finished"]
-            # The best may be another worker's, which has to be trained again here.
-            self.runner.clock.reserve = to_save + (1.2 * max(durations, default=0) if self.study.shared else 0)
-            if self.runner.clock.left <= min(durations, default=0) or _only_crashes(trials):
-                return trials
-            with self.study.attempt(self.plan) as attempt:
-                if attempt:
-                    self._try(attempt, self._seconds_for_a_trial(any_finished=bool(durations)))
-            if not attempt and not others_are_running and not self.study.give_up_on_the_dead():
-                self._show(trials := self.study.trials())
-                return trials
-            if not attempt:
-                time.sleep(_WAIT_SECONDS)
+        while self._goes_on(to_save):
+            pass
+        self.on_progress(Standing(trials := self.study.trials(), self.plan.trials, self.runner.objective, ended=True))
+        return trials
+
+    def _goes_on(self, to_save: float) -> bool:
+        """Run a trial, or wait a little for other workers' last ones, which have to be run here if those die."""
+        clock, others_were_running = self.runner.clock, self.study.give_up_on_the_dead()
+        self._show(trials := self.study.trials())
+        durations = [trial.seconds for trial in trials if trial.state == "finished"]
+        # The best may be another worker's, which has to be trained again here.
+        clock.reserve = to_save + (1.2 * max(durations, default=0) if self.study.shared else 0)
+        if clock.left <= min(durations, default=0) or _only_crashes(trials):
+            return False
+        with self.study.attempt(self.plan) as attempt:
+            if attempt:
+                self._try(attempt, self._seconds_for_a_trial(any_finished=bool(durations)))
+                return True
+        if others_are_running := others_were_running or self.study.give_up_on_the_dead():
+            time.sleep(_WAIT_SECONDS)
+        return others_are_running
 
     def _try(self, attempt: Attempt, seconds: float) -> None:
         trials, number = self.study.trials(), attempt.record.number

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
 
 import numpy as np
+import optuna
 from annotated_types import Gt
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
@@ -16,7 +17,7 @@ from imgml.models.config import Config
 from imgml.models.layers import Request
 from imgml.models.sections import GeneratorSection, Tower
 from imgml.settings import Positive, build
-from imgml.tune.variants import value_of, varied
+from imgml.tune.variants import as_raw, value_of, varied
 
 log = logging.getLogger(__name__)
 Params = dict[str, Any]
@@ -68,7 +69,9 @@ class Dimension:
 
     @classmethod
     def _of_choices(cls, config: Config, key: str, choices: list[Any]) -> Self:
-        by_name = {choice if isinstance(choice, str) else json.dumps(choice): choice for choice in choices}
+        by_name = {
+            choice if isinstance(choice, str) else json.dumps(choice).replace('"', ""): choice for choice in choices
+        }
         if not by_name:
             raise ImgmlError("its list of choices is empty.")
         same = [name for name, choice in by_name.items() if varied(config, {key: choice}) == config]
@@ -93,8 +96,18 @@ class Dimension:
             distribution = IntDistribution(low, int(high), on_log, math.ceil(span.step or 1))
         else:
             distribution = FloatDistribution(low, high, on_log, span.step)
-        inside = isinstance(now, int | float) and distribution._contains(now)
+        inside = isinstance(now, int | float) and low <= now <= high
+        if inside and span.step:
+            inside = math.isclose(steps := (now - low) / span.step, round(steps), abs_tol=1e-9)
         return cls(distribution, [low, high], now if inside else None)
+
+    def suggested(self, trial: optuna.Trial, key: str) -> Any:
+        if isinstance(own := self.distribution, CategoricalDistribution):
+            return trial.suggest_categorical(key, own.choices)
+        if isinstance(own, IntDistribution):
+            return trial.suggest_int(key, own.low, own.high, step=own.step, log=own.log)
+        assert isinstance(own, FloatDistribution)
+        return trial.suggest_float(key, own.low, own.high, step=own.step, log=own.log)
 
     def setting(self, param: Any) -> Any:
         if isinstance(self.distribution, CategoricalDistribution):
@@ -122,6 +135,7 @@ class Space:
     @classmethod
     def of(cls, config: Config) -> Self:
         """If trials would decode images at different sizes, all take the largest, and so share one decoding."""
+        config = Config.parse(as_raw(config))  # Its paths are then spelt as its variants' are, and compare equal.
         dimensions = {key: Dimension.parse(config, key, spec) for key, spec in config.search.space.items()}
         sides = {config.views.decode_side}
         for key, dimension in dimensions.items():

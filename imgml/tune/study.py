@@ -26,8 +26,9 @@ from imgml.tune.trials import GIVEN_UP, Trial
 BEAT_SECONDS = 3.0
 LOST_AFTER_SECONDS = 30.0
 
-RUNGS = (3, 12)
-"""Where trials are compared, in twentieths of their schedule. At each, only the best quarter go on."""
+RUNGS = (0.15, 0.3, 0.5)
+"""The shares of their schedules at which trials are compared."""
+_ONE_GOES_ON_IN = 4
 _OURS, _BEAT = "imgml", "beat"
 _ENDS = {"finished": TrialState.COMPLETE, "pruned": TrialState.PRUNED}
 
@@ -40,7 +41,7 @@ class Attempt:
     _trial: optuna.Trial
 
     def is_outranked(self, rung: int, value: float) -> bool:
-        self._trial.report(value, rung)
+        self._trial.report(value, step=_ONE_GOES_ON_IN**rung)  # The steps at which Optuna's pruner has its rungs.
         return self._trial.should_prune()
 
 
@@ -50,10 +51,10 @@ class Study:
             storage=database,
             study_name=name,
             direction="maximize" if sign > 0 else "minimize",
-            pruner=optuna.pruners.SuccessiveHalvingPruner(RUNGS[0], reduction_factor=RUNGS[1] // RUNGS[0]),
+            pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=_ONE_GOES_ON_IN),
             load_if_exists=True,
         )
-        self._database, self.shared = database, shared
+        self._database, self._id, self.shared = database, database.get_study_id_from_name(name), shared
         self._last_beats: dict[int, tuple[int | None, float]] = {}
         self._agree(name, definition)
 
@@ -78,11 +79,12 @@ class Study:
         running = self._study.get_trials(deepcopy=False, states=[TrialState.RUNNING])
         dead = [trial for trial in running if self._is_dead(trial)]
         for trial in dead:
+            its_id = self._database.get_trial_id_from_study_id_trial_number(self._id, trial.number)
             with suppress(UpdateFinishedTrialError):  # Another worker got there first.
                 if (record := _record(trial)) and self._was_lost_before(record):
                     crashed = replace(record, state="crashed", error="its process died twice, perhaps for memory")
-                    self._database.set_trial_user_attr(trial._trial_id, _OURS, asdict(crashed))
-                self._database.set_trial_state_values(trial._trial_id, TrialState.FAIL)
+                    self._database.set_trial_user_attr(its_id, _OURS, asdict(crashed))
+                self._database.set_trial_state_values(its_id, TrialState.FAIL)
         return len(dead) < len(running)
 
     def _is_dead(self, trial: FrozenTrial) -> bool:
@@ -113,7 +115,7 @@ class Study:
             yield None
             return
         self._study.sampler = plan.sampler(number)
-        params = {key: trial._suggest(key, plan.space.dimensions[key].distribution) for key in plan.keys(number)}
+        params = {key: plan.space.dimensions[key].suggested(trial, key) for key in plan.keys(number)}
         attempt = Attempt(Trial(number, params=params, seed=plan.space.untuned.train.seed), trial)
         trial.set_user_attr(_OURS, asdict(attempt.record))
         try:

@@ -34,7 +34,7 @@ class Trial:
 
     @property
     def status(self) -> str:
-        return f"pruned at {self.done:.0%}" if self.state == "pruned" else self.state
+        return f"pruned at {self.done:.0%}" if self.state == "pruned" else "shortened" if self.steps else self.state
 
     @property
     def shown_params(self) -> dict[str, str]:
