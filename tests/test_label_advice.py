@@ -100,6 +100,11 @@ def test_zero_shot_suggests_from_names_and_brings_up_what_matches_none(monkeypat
         auto_label("d", **settings)
     labelled = auto_label("d", precision=0, **settings).labelled
     assert len(labelled) == 6 and all(name == colour_of(path) for path, name in labelled.items())
+    add_rows("".join(f"blue-{number}.png,red,query\n" for number in range(3)))  # Junk from a search is still junk.
+    with label("d", **settings) as server:
+        tab = Tab(server.address)
+        eventually(lambda: tab.status()["looked_at"] is None)
+        assert [colour_of(path) for path in tab.pile("no_class")] == ["blue"] * 3
 
 
 def test_auto_labels_the_sure_ones_as_a_model_and_leaves_the_rest():

@@ -83,6 +83,17 @@ def test_classes_are_searched_added_and_renamed_by_keyboard_and_markup_stays_tex
         assert labels()[name] == "koala" and page.locator("#classes :is(img, script)").count() == 0
 
 
+def test_suggestion_on_show_follows_its_class_to_a_new_name(browser):
+    save(picture(), "d/a.png")
+    write_rows({"a.png": "cat,query"}, header="path,label,labelled_by")
+    with labelling(browser) as page:
+        page.get_by_label("Rename cat").click()
+        press(page, *"lynx", "Enter")
+        expect(page.locator("#suggestions .primary")).to_contain_text("lynx")
+        press(page, "Enter")
+    assert rows()["a.png"] == {"path": "a.png", "label": "lynx", "labelled_by": "person"}
+
+
 def test_scraped_set_is_cleaned_in_the_grid_by_keyboard(browser):
     flat_colours(4)
     scraped = {path: path.split("-")[0] for path in labels()} | {"blue-0.png": "red"}
@@ -232,3 +243,15 @@ def test_every_text_colour_meets_aaa_on_every_surface():
         inks, surfaces = ("text", "quiet", "accent", "good", "bad"), ("page", "card", "well", "tint")
         pairs = [("on-accent", "accent"), *((ink, surface) for ink in inks for surface in surfaces)]
         assert [pair for pair in pairs if wcag.ratio(*map(colours.get, pair)) < 7] == []
+
+
+def test_readers_answer_is_filled_in_and_typing_replaces_it(browser):
+    for name in "ab":
+        save(banner(text="407", size=24, extent=(90, 70)).crop((14, 18, 72, 50)), f"d/{name}.png")
+    [answer] = imgml.load("digits").predict("d/a.png")
+    with labelling(browser, model="digits") as page:
+        expect(page.locator("#text")).to_have_value(answer["label"])
+        first = press(page, "Enter")
+        expect(page.locator("#text")).to_have_value(answer["label"])
+        second = press(page, *"12", "Enter")
+    assert labels() == {first: answer["label"], second: "12"}

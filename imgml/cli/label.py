@@ -67,7 +67,7 @@ def label(
         if is_wrong:
             raise ImgmlError(message)
     settings = {
-        "classes": None if classes is None else classes.split(","),
+        "classes": classes,
         "text": text,
         "model": model,
         "zero_shot": zero_shot,

@@ -18,6 +18,7 @@ from imgml.errors import ImgmlError, UnreadableImage, listed
 from imgml.fitting.head import Head, fit_head
 from imgml.inference.embeddings import Embedder
 from imgml.inference.predictor import Predictor
+from imgml.label.ledger import Ledger
 from imgml.models.encoders import DEFAULT_BACKBONE, DEFAULT_TOWER
 from imgml.models.seen import Seen
 from imgml.parallel import ordered_map
@@ -65,9 +66,9 @@ class Guesses:
 class Adviser(ABC):
     learns: ClassVar[bool]
 
-    def __init__(self, paths: Sequence[str], ranks: int) -> None:
-        self.paths, self.ranks = paths, ranks
-        self.seen = np.zeros(len(paths), bool)
+    def __init__(self, ledger: Ledger, ranks: int) -> None:
+        self.paths, self.ranks = [sample.path for sample in ledger.samples], ranks
+        self.seen = np.zeros(len(self.paths), bool)
         self.unreadable: dict[int, str] = {}
 
     def load(self) -> None:  # noqa: B027
@@ -112,9 +113,9 @@ class Learner(Adviser):
 
     learns = True
 
-    def __init__(self, paths: Sequence[str], ranks: int, backbone: str | None, zero_shot: bool, limits: Limits) -> None:
-        super().__init__(paths, ranks)
-        self._backbone, self._zero_shot, self._limits = backbone, zero_shot, limits
+    def __init__(self, ledger: Ledger, ranks: int, backbone: str | None, zero_shot: bool, limits: Limits) -> None:
+        super().__init__(ledger, ranks)
+        self._marks, self._backbone, self._zero_shot, self._limits = ledger.marks, backbone, zero_shot, limits
 
     @cached_property
     def _embedder(self) -> Embedder:
@@ -137,11 +138,12 @@ class Learner(Adviser):
         if not names:
             return guesses
         taught, targets = self._vectors[list(lessons)], np.searchsorted(names, list(lessons.values()))
-        prior = Head.from_names(self._embedder.of_names(names), self._embedder.scale) if self._zero_shot else None
+        prior, over_no_class = self._from_names(names) if self._zero_shot else (None, None)
         head = fit_head(taught, targets, len(names), prior) if len(names) > 1 else None
         centres, bar = _centres(taught, targets), _NO_CLASS_LOGITS
-        if prior and lessons:  # If a name means little to the model, the images that were given it lower the bar.
-            bar = min(bar, float(np.quantile(self._match(prior, taught), 0.05)))
+        # If a name means little to the model, the images that a person has given it lower the bar.
+        if over_no_class and any(checked := [self._marks[index].is_checked for index in lessons]):
+            bar = min(bar, float(np.quantile(over_no_class.logits(taught[checked]).max(axis=1), 0.05)))
         for start in range(0, len(indices), _CHUNK):
             vectors, part = self._vectors[indices[start : start + _CHUNK]], guesses[start : start + _CHUNK]
             if head:
@@ -151,13 +153,14 @@ class Learner(Adviser):
                 part.confidences[:, : len(names)] = np.take_along_axis(probabilities, best, axis=1)
             if lessons:
                 part.familiarity[:] = (vectors @ centres.T).max(axis=1)
-            if prior:
-                part.matches_no_class[:] = self._match(prior, vectors) < bar
+            if over_no_class:
+                part.matches_no_class[:] = over_no_class.logits(vectors).max(axis=1) < bar
         return guesses
 
-    def _match(self, names: Head, vectors: Floats) -> Floats:
-        [no_class] = self._embedder.of_names([_NO_CLASS])
-        return names.logits(vectors).max(axis=1) - self._embedder.scale * vectors @ no_class
+    def _from_names(self, names: list[str]) -> tuple[Head, Head]:
+        """The zero-shot head, and one whose logits say how much better than `_NO_CLASS` each name fits."""
+        vectors, scale = self._embedder.of_names([*names, _NO_CLASS]), self._embedder.scale
+        return Head.from_names(vectors[:-1], scale), Head.from_names(vectors[:-1] - vectors[-1], scale)
 
 
 class ModelAdviser(Adviser):
@@ -165,12 +168,12 @@ class ModelAdviser(Adviser):
 
     learns = False
 
-    def __init__(self, paths: Sequence[str], ranks: int, predictor: Predictor, classes: Sequence[str] | None) -> None:
-        super().__init__(paths, ranks)
+    def __init__(self, ledger: Ledger, ranks: int, predictor: Predictor, classes: Sequence[str] | None) -> None:
+        super().__init__(ledger, ranks)
         self._predictor, self._classes = predictor, classes and frozenset(classes)
         self._labels = np.array(predictor.labels, object)
         self._offered = np.flatnonzero([not classes or label in classes for label in predictor.labels])
-        self._guesses = Guesses.none(len(paths), ranks)
+        self._guesses = Guesses.none(len(self.paths), ranks)
         if not len(self._offered) and predictor.task.by_class:
             raise ImgmlError(
                 f"the model answers {listed(predictor.labels)}, and never {listed(classes or ())}. "

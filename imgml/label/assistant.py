@@ -19,7 +19,7 @@ from imgml.parallel import ordered_map
 
 log = logging.getLogger(__name__)
 
-_SHORTEST_REST = 0.05
+_SHORTEST_REST, _LONGEST_REST = 0.05, 3.0
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,8 @@ class Assistant:
             for _ in ordered_map(adviser.look, self._to_look_at(adviser), ahead=1):
                 self.looked_at += 1
                 self._refit_if_due(adviser)
+            self._rest_until = 0
+            self._refit_if_due(adviser)
             self.is_ready = True
             while not self._stop.wait(_SHORTEST_REST):
                 self._refit_if_due(adviser)
@@ -99,7 +101,8 @@ class Assistant:
         guesses.put(seen, adviser.guess(np.flatnonzero(seen), lessons, state[1]))
         self.advice = self._advice(marks, seen, guesses, lessons)
         self._fitted_to, ended = state, time.monotonic()
-        self._rest_until = ended + max(_SHORTEST_REST, (ended - began) * (2 if self.is_ready else 6))
+        rest = (ended - began) * (2 if self.is_ready else 6)  # Leaves time for the page, and for looking.
+        self._rest_until = ended + min(max(rest, _SHORTEST_REST), _LONGEST_REST)
 
     def _lessons(self, marks: list[Mark], seen: NDArray[np.bool_]) -> Lessons:
         samples = self._job.ledger.samples

@@ -59,7 +59,8 @@ def audit_job(job: Job) -> Audit:
             f"none of the labelled images in '{job.data}' can be read: {': '.join(surveyed.unreadable[0])}."
         )
     lessons = {index: sample.label or "" for index, sample in samples.items() if not adviser or adviser.seen[index]}
-    guesses, doubts = Guesses.none(len(lessons), RANKS), np.zeros(len(lessons))
+    guesses = Guesses.none(len(lessons), RANKS)
+    doubts = guesses.confidences[:, 0]
     if adviser and lessons:
         guesses, doubts = _second_opinions(job, adviser, lessons, surveyed)
 

@@ -102,7 +102,9 @@ class History:
     def _renaming(self, old: str, new: str) -> list[tuple[int, Edit]]:
         def rename(mark: Mark) -> Mark:
             return mark._replace(
-                **{name: new for name in ("label", "not_label", "audited") if getattr(mark, name) == old}
+                label=new if mark.label == old else mark.label,
+                not_label=new if mark.not_label == old else mark.not_label,
+                audited=new if mark.audited == old else mark.audited,
             )
 
         return [(index, rename) for index, mark in enumerate(self._ledger.marks) if old in (mark.label, mark.not_label)]

@@ -78,9 +78,10 @@ def open_job(
     limits: Limits = DEFAULT_LIMITS,
     **options: Any,
 ) -> Job:
+    """`classes` is a list, or the text of --classes. `options` are the task's own, such as `alphabet`."""
     given = {"--classes": classes, "--text": text, "--model": model, "--zero-shot": zero_shot, "--backbone": backbone}
     _refuse_conflicts({name for name, value in given.items() if value}, device)
-    named = list(dict.fromkeys(map(_tidied, classes or ())))
+    named = list(dict.fromkeys(map(_tidied, classes.split(",") if isinstance(classes, str) else classes or ())))
     predictor = Predictor.load(model, device=device, limits=limits, **options) if model else None
     text = text or (predictor is not None and isinstance(predictor.task, Read) and not named)
     task = predictor.task if predictor else _task_without_a_model(text, options)
@@ -97,12 +98,12 @@ def open_job(
     if zero_shot and len(names or ()) < 2:
         raise ImgmlError("--zero-shot starts from the names of two classes or more. Give them: --classes cat,dog")
 
-    paths, ranks = [sample.path for sample in ledger.samples], min(MOST_CLASSES, max(RANKS, task.options.top or 0))
+    ranks = min(MOST_CLASSES, max(RANKS, task.options.top or 0))
     adviser: Adviser | None = None
     if predictor:
-        adviser = ModelAdviser(paths, ranks, predictor, names)
+        adviser = ModelAdviser(ledger, ranks, predictor, names)
     elif not text:
-        adviser = Learner(paths, ranks, backbone, zero_shot, limits)
+        adviser = Learner(ledger, ranks, backbone, zero_shot, limits)
     return Job(Path(data), ledger, names, adviser, task.options, limits, named)
 
 

@@ -172,7 +172,7 @@ class Session:
     def _card(self, index: int) -> Reply:
         mark, guesses = self._ledger.marks[index], self.assistant.advice.guesses
         ranked = {self._history.current_name(label): confidence for label, confidence in guesses.ranked(index)[::-1]}
-        suggestions = [{"label": mark.label, "by": mark.labelled_by}] if mark.label else []
+        suggestions: list[Reply] = [{"label": mark.label, "by": mark.labelled_by}] if mark.label else []
         suggestions += [
             {"label": label, "confidence": confidence}
             for label, confidence in sorted(ranked.items(), key=lambda pair: -pair[1])

@@ -35,9 +35,9 @@ export function bar(share) {
   return span("bar", filled);
 }
 
-/** A tiny image is enlarged with its pixels kept square. */
+/** A tiny image is enlarged with its pixels kept square. Returns whether it is one. */
 export function sharpenIfTiny(image) {
-  image.classList.toggle("sharp", Math.min(image.naturalWidth, image.naturalHeight) <= 64);
+  return image.classList.toggle("sharp", Math.min(image.naturalWidth, image.naturalHeight) <= 64);
 }
 
 export function showText(node, text) {

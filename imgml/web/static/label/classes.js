@@ -52,8 +52,14 @@ function endSearch() {
 function newRow(name) {
   const parts = [element("kbd"), span("clipped", name), span("number"), bar(0)];
   const rename = element("button", { className: "rename", title: `Rename ${name}`, ariaLabel: `Rename ${name}` });
-  rename.onclick = () => askForName(`Rename “${name}”. The name of another class merges the two.`, name, (to) => ({ rename: [name, to] }));
-  return element("li", {}, element("button", { className: "class", title: name, onclick: () => choose(name) }, ...parts), rename);
+  rename.onclick = () =>
+    askForName(`Rename “${name}”. The name of another class merges the two.`, name, (to) => ({ rename: [name, to] }));
+  return element(
+    "li",
+    {},
+    element("button", { className: "class", title: name, onclick: () => choose(name) }, ...parts),
+    rename,
+  );
 }
 
 function offerToAdd(name) {
@@ -63,12 +69,19 @@ function offerToAdd(name) {
 
 function arrange() {
   const typed = search.value.trim();
-  const place = (name) => (name === typed ? -2 : name.toLowerCase() === typed.toLowerCase() ? -1 : name.toLowerCase().indexOf(typed.toLowerCase()));
+  const place = (name) =>
+    name === typed
+      ? -2
+      : name.toLowerCase() === typed.toLowerCase()
+        ? -1
+        : name.toLowerCase().indexOf(typed.toLowerCase());
   matches = classNames().filter((name) => name.toLowerCase().includes(typed.toLowerCase()));
   if (typed) matches.sort((one, other) => place(one) - place(other));
   if (typed && !rows.has(typed)) matches.push(typed);
   const items = matches.map((name) => rows.get(name) ?? offerToAdd(name));
-  items.forEach((item, index) => item.classList.toggle("chosen", typed ? index === highlighted : matches[index] === current));
+  items.forEach((item, index) =>
+    item.classList.toggle("chosen", typed ? index === highlighted : matches[index] === current),
+  );
   const list = byId("classes");
   if (items.length !== list.children.length || items.some((item, index) => item !== list.children[index])) {
     list.replaceChildren(...items);

@@ -1,5 +1,6 @@
 // Where the one-at-a-time view gets its cards. The first of `cards` is on show.
 import { post, request } from "../common.js";
+import { classNames } from "./classes.js";
 import { isAllSaved, randomId, unsavedImages } from "./outbox.js";
 import { count, session, takeStatus } from "./status.js";
 
@@ -7,6 +8,10 @@ export const LOADED_AHEAD = 4;
 
 // A reload is the same tab, and gets back the images that were set aside for it.
 const tab = (sessionStorage.tab ??= randomId());
+
+/** Leaves out a class that has since been renamed, or accepting it would bring the old name back. */
+export const suggestionsOf = (card) =>
+  card.suggestions.filter(({ label }) => session.text || classNames().includes(label));
 
 export class Queue {
   cards = [];
@@ -18,6 +23,11 @@ export class Queue {
   get emptyMessage() {
     const { total, checked, discarded } = session.status;
     return this.#isLoaded && checked + discarded === total ? "Every image is labelled." : "";
+  }
+
+  /** Another view may have labelled the cards. */
+  reopen() {
+    this.cards = [];
   }
 
   pass(card, isSkipped) {
@@ -42,7 +52,9 @@ export class Queue {
     const isDoneElsewhere = (card, place) => place && wasSettled && !this.#touched.size && !fresh.has(card.image);
     const kept = this.cards.slice(0, LOADED_AHEAD).filter((card, place) => !isDoneElsewhere(card, place));
     // A suggestion that is on show never changes: Enter must accept what the person has read.
-    this.cards = kept.map((card, place) => (place || !card.suggestions.length ? fresh.get(card.image) ?? card : card));
+    const isRead = (card, place) =>
+      !place && card.suggestions.length && suggestionsOf(card).length === card.suggestions.length;
+    this.cards = kept.map((card, place) => (isRead(card, place) ? card : (fresh.get(card.image) ?? card)));
     const known = new Set([...this.#touched, ...kept.map(({ image }) => image)]);
     this.cards.push(...cards.filter(({ image }) => !known.has(image)));
     this.#isLoaded = true;
@@ -53,15 +65,17 @@ export class Findings {
   cards = [];
   verdict = "audited";
   #total = null;
+  #problem = null;
 
   get emptyMessage() {
+    if (this.#problem) return `The audit cannot run: ${this.#problem}`;
     if (this.#total === null) return "Checking the labels…";
     return this.#total ? `That was the last of ${count(this.#total)}.` : "No label looks wrong.";
   }
 
   /** Once it has been gone through, coming back to the view runs the audit again. */
   reopen() {
-    if (!this.cards.length) this.#total = null;
+    if (!this.cards.length) this.#total = this.#problem = null;
   }
 
   pass() {
@@ -74,10 +88,17 @@ export class Findings {
   }
 
   async refresh() {
-    if (this.#total !== null || !isAllSaved()) return;
-    const { cards } = takeStatus(await request("/api/audit"));
-    if (!cards) return;
-    this.#total = cards.length;
-    this.cards = cards.map((card, place) => ({ ...card, note: `${place + 1} of ${count(cards.length)}: ${card.note}` }));
+    if (this.#total !== null || this.#problem || !isAllSaved()) return;
+    try {
+      const { cards } = takeStatus(await request("/api/audit"));
+      if (!cards) return;
+      this.#total = cards.length;
+      this.cards = cards.map((card, place) => ({
+        ...card,
+        note: `${place + 1} of ${count(cards.length)}: ${card.note}`,
+      }));
+    } catch (error) {
+      this.#problem = error.message;
+    }
   }
 }

@@ -14,7 +14,10 @@ const PILES = {
   no_class: () => ({ title: "No class", tag: "Keep", kept: { kind: "discard" } }),
   discarded: () => ({ title: "Discarded", tag: "Restore", clicked: { kind: "restore" } }),
 };
-const clickedOut = (label) => ({ tag: fate.value === "not" ? "Unlabel" : "Discard", clicked: { kind: fate.value, label } });
+const clickedOut = (label) => ({
+  tag: fate.value === "not" ? "Unlabel" : "Discard",
+  clicked: { kind: fate.value, label },
+});
 
 export class Grid extends View {
   /** Replaced as a whole whenever other images are wanted, so that a late reply is known to be late. */
@@ -34,7 +37,12 @@ export class Grid extends View {
     const { classes, no_class: noClass } = session.status;
     const busiest = classes.reduce((best, other) => (other.unchecked > best.unchecked ? other : best), classes[0]);
     const isDone = busiest?.checked && !busiest.unchecked;
-    this.#page = { kind: noClass ? "no_class" : isDone ? "confirmed" : "thought", label: busiest?.name, passed: [], tiles: [] };
+    this.#page = {
+      kind: noClass ? "no_class" : isDone ? "confirmed" : "thought",
+      label: busiest?.name,
+      passed: [],
+      tiles: [],
+    };
   }
 
   choose(label) {
@@ -52,7 +60,12 @@ export class Grid extends View {
   async load() {
     const page = this.#page;
     if (page.tiles.length) return takeStatus(await request("/api/session"));
-    const pile = { kind: page.kind, label: page.label ?? "", count: this.#layOut(), passed: [...page.passed, ...unsavedImages()] };
+    const pile = {
+      kind: page.kind,
+      label: page.label ?? "",
+      count: this.#layOut(),
+      passed: [...page.passed, ...unsavedImages()],
+    };
     const reply = takeStatus(await post("/api/pile", pile));
     Object.assign(page, { tiles: reply.cards.map((card) => this.#tile(card)), count: reply.count });
   }
@@ -61,7 +74,7 @@ export class Grid extends View {
     const page = this.#page;
     const isOfClass = ["thought", "confirmed"].includes(page.kind);
     // Its class may have been renamed, and confirming would then bring the old name back.
-    if (page.tiles.length && isOfClass && !classNames().includes(page.label)) return this.reopen(), this.open();
+    if (page.tiles.length && isOfClass && !classNames().includes(page.label)) return (this.reopen(), this.open());
     const { title, tag } = PILES[page.kind](page.label ?? "No classes yet");
     const clicked = page.tiles.filter(isClicked).length;
     const kept = page.tiles.length - clicked;
@@ -69,7 +82,8 @@ export class Grid extends View {
     kind.value = page.kind;
     fate.hidden = !isOfClass;
     byId("pile").textContent = page.count ? `${title}: ${count(page.tiles.length)} of ${count(page.count)}` : title;
-    byId("confirm-text").textContent = { no_class: `Discard ${kept}`, discarded: `Restore ${clicked}` }[page.kind] ?? `Confirm ${kept}`;
+    byId("confirm-text").textContent =
+      { no_class: `Discard ${kept}`, discarded: `Restore ${clicked}` }[page.kind] ?? `Confirm ${kept}`;
     for (const tile of page.tiles) tile.dataset.fate = tag;
     if (!page.tiles.length) tiles.replaceChildren(span("message quiet", page.count === 0 ? emptyMessage(page) : ""));
     else if (tiles.firstChild !== page.tiles[0]) tiles.replaceChildren(...page.tiles);
@@ -86,8 +100,16 @@ export class Grid extends View {
   }
 
   #tile({ image, path }) {
-    const picture = element("img", { alt: path, src: url(`/thumbnail/${image}`), onload: () => sharpenIfTiny(picture) });
-    const tile = element("button", { className: "tile", title: path, tabIndex: -1, ariaPressed: "false", image }, picture);
+    const picture = element("img", {
+      alt: path,
+      src: url(`/thumbnail/${image}`),
+      onload: () => sharpenIfTiny(picture),
+    });
+    const tile = element(
+      "button",
+      { className: "tile", title: path, tabIndex: -1, ariaPressed: "false", image },
+      picture,
+    );
     tile.onclick = () => {
       tile.ariaPressed = String(!isClicked(tile));
       this.render();
@@ -125,5 +147,7 @@ const isClicked = (tile) => tile.ariaPressed === "true";
 
 function emptyMessage({ kind, passed }) {
   if (passed.length) return "No more here. Choose another class.";
-  return kind === "thought" ? "None yet. Label a few of each class, one at a time, and suggestions appear here." : "None.";
+  return kind === "thought"
+    ? "None yet. Label a few of each class, one at a time, and suggestions appear here."
+    : "None.";
 }

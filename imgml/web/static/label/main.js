@@ -17,7 +17,7 @@ const views = [
 ];
 
 function switchTo(view) {
-  (view.deck ?? view).reopen?.();
+  view.reopen();
   markCurrent(null);
   view.open();
 }

@@ -1,6 +1,6 @@
 // One image at a time: one key labels it, and the next is already loaded.
 import { byId, element, percent, request, sharpenIfTiny, span, url } from "../common.js";
-import { LOADED_AHEAD } from "./decks.js";
+import { LOADED_AHEAD, suggestionsOf } from "./decks.js";
 import { act, undo } from "./outbox.js";
 import { session, setError } from "./status.js";
 import { View } from "./view.js";
@@ -15,6 +15,10 @@ export class Single extends View {
   constructor(button, deck) {
     super(button, byId("deck"));
     this.deck = deck;
+  }
+
+  reopen() {
+    this.deck.reopen();
   }
 
   load() {
@@ -41,7 +45,7 @@ export class Single extends View {
       setError("typing", text && problemWith(text));
       if (text && !problemWith(text)) this.choose(text);
     } else if (card?.no_class) this.discard();
-    else if (card?.suggestions.length) this.choose(card.suggestions[0].label);
+    else if (card && suggestionsOf(card).length) this.choose(suggestionsOf(card)[0].label);
   }
 
   onKey(event) {
@@ -67,8 +71,9 @@ export class Single extends View {
     const [card] = this.deck.cards;
     const wanted = this.deck.cards.slice(0, LOADED_AHEAD).map(({ image }) => image);
     for (const image of wanted) if (!pictures.has(image)) pictures.set(image, picture(image));
-    for (const image of pictures.keys()) if (pictures.size > 4 * LOADED_AHEAD && !wanted.includes(image)) pictures.delete(image);
-    const appearance = JSON.stringify(card ?? this.deck.emptyMessage);
+    for (const image of pictures.keys())
+      if (pictures.size > 4 * LOADED_AHEAD && !wanted.includes(image)) pictures.delete(image);
+    const appearance = JSON.stringify(card ? [card, suggestionsOf(card)] : this.deck.emptyMessage);
     if (appearance === shown) return;
     shown = appearance;
     byId("stage").replaceChildren(card ? pictures.get(card.image) : span("message quiet", this.deck.emptyMessage));
@@ -79,9 +84,16 @@ export class Single extends View {
 
   #suggest(card) {
     const choice = ({ label, confidence, by }) =>
-      element("button", { onclick: () => this.choose(label) }, span("clipped", label), span("number", by ? SOURCES[by] ?? by : percent(confidence)));
-    const discard = card?.no_class ? [element("button", { onclick: () => this.discard() }, span("clipped", "Discard"))] : [];
-    const buttons = [...discard, ...(card?.suggestions ?? []).map(choice)];
+      element(
+        "button",
+        { onclick: () => this.choose(label) },
+        span("clipped", label),
+        span("number", by ? (SOURCES[by] ?? by) : percent(confidence)),
+      );
+    const discard = card?.no_class
+      ? [element("button", { onclick: () => this.discard() }, span("clipped", "Discard"))]
+      : [];
+    const buttons = [...discard, ...(card ? suggestionsOf(card) : []).map(choice)];
     buttons[0]?.classList.add("primary");
     buttons[0]?.append(element("kbd", {}, "Enter"));
     byId("suggestions").replaceChildren(...buttons);
@@ -92,13 +104,20 @@ function picture(image) {
   const node = element("img", { alt: "The image to label", src: url(`/image/${image}`) });
   const frame = element("div", {}, node);
   node.decode().then(
-    () => sharpenIfTiny(node),
+    () => sharpenIfTiny(node) && frame.append(inset(node)),
     () =>
       request(`/image/${image}`).catch((error) => {
         frame.replaceChildren(span("message bad", `Cannot show this image: ${error.message}`));
       }),
   );
   return frame;
+}
+
+/** A few pixels are often easier to read small and smooth than as large squares. */
+function inset({ src, naturalWidth, naturalHeight }) {
+  const node = span("inset");
+  Object.assign(node.style, { backgroundImage: `url("${src}")`, aspectRatio: naturalWidth / naturalHeight });
+  return node;
 }
 
 /** The suggestion comes selected, so typing replaces it. One that arrives late never replaces typing. */

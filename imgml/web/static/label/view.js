@@ -1,6 +1,6 @@
 import { setError } from "./status.js";
 
-/** What the views share. Each has `load`, `render`, `choose` and `onKey`. */
+/** What the views share. Each has `reopen`, `load`, `render`, `choose` and `onKey`. */
 export class View {
   static active = null;
   #isLoading = false;

@@ -49,12 +49,22 @@ function box(region, index, { width, height }) {
   const [left, top, right, bottom] = region.box;
   const node = span(`box ${verdict(region)}`, region.ratio && tag(index));
   const share = (length, whole) => `${(100 * length) / whole}%`;
-  node.style.inset = [share(top, height), share(width - right, width), share(height - bottom, height), share(left, width)].join(" ");
+  node.style.inset = [
+    share(top, height),
+    share(width - right, width),
+    share(height - bottom, height),
+    share(left, width),
+  ].join(" ");
   return node;
 }
 
 function runnerUp({ label, confidence }) {
-  return element("li", {}, element("p", {}, span("clipped", label), span("number", percent(confidence))), bar(confidence));
+  return element(
+    "li",
+    {},
+    element("p", {}, span("clipped", label), span("number", percent(confidence))),
+    bar(confidence),
+  );
 }
 
 function contrast(region, index) {
