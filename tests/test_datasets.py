@@ -145,7 +145,5 @@ def test_writers_at_once_lose_nothing():
 
 
 def test_rows_for_new_images_leave_class_folders_as_they_were():
-    for name in ("apple/a.png", "pear/b.png", "c.png"):
-        save(picture(), f"d/{name}")
-    Path("d/labels.csv").write_text("path,label\nc.png,kiwi\n")
-    assert {sample.label for sample in read_dataset("d")} == {"apple", "pear", "kiwi"}
+    make("apple/a.png", "pear/b.png", "c.png", labels_csv="path,label\nc.png,kiwi\n")
+    assert read() == {"apple/a.png": "apple", "pear/b.png": "pear", "c.png": "kiwi"}

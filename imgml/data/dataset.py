@@ -99,16 +99,18 @@ def _label_in_name(name: str) -> str:
 
 def _unlabel_strays(samples: dict[str, Sample], rows: Iterable[Row], folder: Path) -> None:
     """Take the folder's name away from files that have no row, where that folder is no class (`images/`)."""
+    within = os.path.join(file_key(folder), "")
+    if not (inside := {key: sample for key, sample in samples.items() if sample.label and key.startswith(within)}):
+        return
     labels = {row.get("label") for row in rows} - {"", None}
-    with_rows = {file_key(folder / row["path"]) for row in rows}
-    inside = {key: sample for key, sample in samples.items() if Path(sample.path).is_relative_to(folder)}
+    with_rows = {file_key(os.path.join(within, row["path"])) for row in rows}
     in_class_folders = [key in with_rows for key, sample in inside.items() if sample.label in labels]
     # A few rows over well-filled class folders are corrections, and then every folder is a class.
     if not labels or sum(in_class_folders) < len(in_class_folders) / 2:
         return
     # Several folders that no row mentions are classes that were there before the file.
     mentioned = {sample.label for key, sample in inside.items() if key in with_rows}
-    unmentioned = {sample.label for sample in inside.values() if sample.label} - mentioned
+    unmentioned = {sample.label for sample in inside.values()} - mentioned
     classes = labels | (unmentioned if len(unmentioned) > 1 else set())
     for key, sample in inside.items():
         if key not in with_rows and sample.label not in classes:
@@ -116,18 +118,20 @@ def _unlabel_strays(samples: dict[str, Sample], rows: Iterable[Row], folder: Pat
 
 
 def _lay_rows(samples: dict[str, Sample], rows: Iterable[Row], file: Path) -> None:
+    name, folder = str(file), os.path.dirname(file)
     for row in rows:
-        where = f"{file}, the row of {row['path']}"
-        key, sample = _find(samples, file, row["path"])
+        where = f"{name}, the row of {row['path']}"
+        key, sample = _find(samples, folder, row["path"])
         if _choice(row, "discarded", FLAGS, where):
             samples.pop(key, None)
             continue
-        samples[key] = replace(
-            sample,
+        samples[key] = Sample(
+            sample.path,
             label=_composed(row.get("label", "")) or None,
-            split=_choice(row, "split", {**_SPLITS, "": sample.split}, where),
+            split=_choice(row, "split", _SPLITS, where) if row.get("split") else sample.split,
             group=row.get("group") or None,
             labelled_by=row.get("labelled_by", "").lower() or "person",
+            boxes=sample.boxes,
             ratio=_number(row["ratio"].replace(",", "."), where) if row.get("ratio") else None,
         )
 
@@ -135,7 +139,7 @@ def _lay_rows(samples: dict[str, Sample], rows: Iterable[Row], file: Path) -> No
 def _lay_boxes(samples: dict[str, Sample], file: Path) -> None:
     overlay = bool(samples)
     for where, row in read_json_lines(file):
-        key, sample = _find(samples, file, row["path"].replace("\\", "/"))
+        key, sample = _find(samples, os.path.dirname(file), row["path"].replace("\\", "/"))
         if overlay and key not in samples and os.path.exists(sample.path):
             continue  # It was discarded.
         try:
@@ -147,8 +151,8 @@ def _lay_boxes(samples: dict[str, Sample], file: Path) -> None:
         samples[key] = replace(sample, boxes=boxes, ratio=ratio)
 
 
-def _find(samples: dict[str, Sample], file: Path, relative: str) -> tuple[str, Sample]:
-    path = os.path.join(file.parent, relative) if file.parent.parts else relative
+def _find(samples: dict[str, Sample], folder: str, relative: str) -> tuple[str, Sample]:
+    path = os.path.join(folder, relative)
     key = file_key(path)
     return key, samples.get(key) or Sample(path)
 
