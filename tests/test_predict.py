@@ -15,6 +15,7 @@ from PIL import Image
 
 import imgml as package
 from imgml.errors import ImgmlError
+from imgml.models.registry import locate
 from imgml.parallel import ordered_map
 from imgml.tasks.views import Resize
 
@@ -129,7 +130,8 @@ def test_default_model(photos, model):
 
 def test_a_folder_wins_over_a_name_only_as_a_path(model):
     shutil.copytree(model, "digits")
-    assert (package.load("digits").task.kind, package.load("./digits").task.kind) == ("read", "classify")
+    assert locate("digits").parts[-2:] == ("shipped", "digits")
+    assert package.load("./digits").task.kind == "classify"
 
 
 @pytest.mark.parametrize("verb", [["predict", "p/a.png"], ["evaluate", "d"], ["predict", "--help"]], ids=" ".join)

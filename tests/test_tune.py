@@ -5,13 +5,15 @@ import shutil
 import signal
 import sqlite3
 from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import optuna
 import pytest
 import safetensors.numpy
 import yaml
-from helpers import TINY, TINY_FLAGS, colour_dataset, picture, save
+from helpers import ROOT, TINY, TINY_FLAGS, colour_dataset, picture, save
 from rich.console import Console
 from towers import tiny_tower
 from typer.testing import CliRunner
@@ -32,6 +34,8 @@ from imgml.tune import tune
 from imgml.tune.objective import Objective
 from imgml.tune.plan import Plan
 from imgml.tune.space import Space, settled
+from imgml.tune.storage import Storage
+from imgml.tune.study import Study
 from imgml.tune.trials import Trial, conclusion
 from imgml.tune.variants import varied
 
@@ -211,17 +215,36 @@ def test_resume_refuses_changed_data_and_a_later_format():
         tune(resume=True, out="out")
 
 
-def test_time_shortens_a_schedule_that_would_not_fit_and_best_yaml_says_how(colours):
-    folder = tune(colours, settings=space(RATES) | {"train.steps": 10**6, "train.patience": 1}, time="8s", trials=1)
+def test_a_study_of_format_1_opens_even_with_settings_added_since():
+    record = {"number": 1, "state": "finished", "params": {"a": "0"}, "seed": 0, "score": 0.5, "loss": 1.0}
+    record |= {"done": 1.0, "seconds": 2.0, "steps": None, "jackknife": [0.5, 0.5], "error": None}
+    with Storage.embedded(Path("study.db")).opened() as database:
+        stored = optuna.create_study(storage=database, study_name="old", direction="maximize")
+        stored.set_user_attr("imgml", {"format": 1, "definition": {"data": "abc"}})
+        stored.add_trial(optuna.trial.create_trial(value=0.5, user_attrs={"imgml": record}))
+        [trial] = Study(database, "old", {"data": "abc", "train.added_later": "1"}, 1, shared=False).trials()
+    assert asdict(trial).items() >= record.items()
+
+
+def test_a_schedule_that_would_not_fit_the_time_is_fitted_and_best_yaml_repeats_it(colours, monkeypatch, caplog):
+    monkeypatch.setattr("imgml.tune.runner._MARGIN", 1e12)  # Every trial then looks too slow.
+    folder = tune(colours, settings=space(RATES) | {"train.steps": 200}, time="1h", trials=1)
     saved = yaml.safe_load((folder / "best.yaml").read_text())["train"]
-    assert saved["time"] is None
-    assert 0 < sum(saved["steps"]) < 10**6
+    assert (saved["time"], saved["steps"][:2]) == (None, [4, 10])
+    assert "shortened to fit --time" in caplog.text
+    assert same_weights(train(config=folder / "best.yaml"), folder)
 
 
 @pytest.mark.parametrize("name", ENTRIES)
 def test_each_entry_has_a_space_that_holds_its_untuned_config(name):
     plan = plan_of({"model": name, "data": "relative/path"})
     assert plan.space.untuned_params.keys() == Request(None, {"model": name}).resolve().search.space.keys()
+
+
+def test_the_guides_example_is_a_valid_search():
+    Path("guide.yaml").write_text((ROOT / "docs/tune.md").read_text().split("```yaml")[1].split("```")[0])
+    request = Request(Path("guide.yaml"), {})
+    assert len(Space.of(settled(request.resolve(), request)).dimensions) == 7
 
 
 def test_default_space_leaves_out_what_is_pinned_or_absent():

@@ -100,7 +100,7 @@ def _class_questions(scored: Scored) -> list[_Question]:
 
 def _series(curves: list[tuple[float, str, list[Point]]]) -> list[Series]:
     """The weakest in colour, on top of the others."""
-    ranked = [(f"{name} {area:.3f}", points) for area, name, points in sorted(curves, key=lambda curve: curve[0])]
+    ranked = [(f"{name} ({area:.3f})", points) for area, name, points in sorted(curves, key=lambda curve: curve[0])]
     faint = [Series(name, points, "faint") for name, points in ranked[_MOST_NAMED:]]
     return faint + [Series(name, points) for name, points in ranked[:_MOST_NAMED]]
 

@@ -122,7 +122,8 @@ def pooled(config: Config, device: str, limits: Limits) -> Training:
 
 def _typical(tasks: Sequence[Task], label: str) -> Threshold:
     """Each fold chose and applied its own. The middle one stands for them in the table."""
-    return sorted((task.thresholds[label] for task in tasks), key=lambda held: held.threshold or 0)[len(tasks) // 2]
+    own = [task.thresholds[label] for task in tasks]
+    return sorted(own, key=lambda held: -1 if held.threshold is None else held.threshold)[len(own) // 2]
 
 
 def _spread(values: Sequence[float]) -> Metrics:

@@ -61,7 +61,8 @@ class Runner:
             try:
                 training = self._train(attempt, Clock(began), seconds, on_progress)
             except _TooSlow:
-                training = self._train(attempt, Clock(began, seconds), math.inf, on_progress)
+                shortened = Clock(began, min(seconds, time.monotonic() - began + self.clock.left))
+                training = self._train(attempt, shortened, math.inf, on_progress)
         except _Pruned:
             attempt.record = replace(attempt.record, state="pruned")
         except Exception as error:  # Whatever these settings broke, the next may not.

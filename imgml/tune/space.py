@@ -168,6 +168,8 @@ def settled(config: Config, request: Request) -> Config:
 
 
 def _applies(config: Config, key: str, spec: Any) -> bool:
+    if config.init == "random" and key.startswith(("rehearse.", "network.freeze")):
+        return False  # There is nothing to keep.
     value = value_of(config, key)
     return bool(value) if isinstance(spec, Mapping) and "factor" in spec else value is not None
 

@@ -4,7 +4,7 @@ task: classify
 init: fruit-small
 
 views: {kind: resize, size: 192, train_size: 160}
-network: {kind: timm, backbone: mobilenetv4_conv_small.e2400_r224_in1k, freeze: 0.5}
+network: {kind: timm, backbone: "mobilenetv3_large_100.ra_in1k:pooled", freeze: 0.5}
 
 ops:
   - rotate:degrees=20
