@@ -16,7 +16,7 @@ dev: .venv/.dev
 	touch $@
 
 test: dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 lint: dev
 	$(BIN)/ruff check .

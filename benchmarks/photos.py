@@ -36,7 +36,7 @@ def predict(bench: Bench) -> None:
     first = sorted(photos.rglob("*.jpg"))
     (one := bench.scratch / "one").mkdir()
     shutil.copy(first[0], one)
-    work = {"2,640 photos": (photos, 1), "one photo": (one, 5), "40 photos of 12 MP": (_phone_photos(bench, first), 1)}
+    work = {"2,640 photos": (photos, 1), "one photo": (one, 5), "40 photos of 12 MP": (_phone_photos(bench, first[::66]), 1)}
     for name, (folder, repeat) in work.items():
         ours = bench.imgml("predict", folder, "--model", model, repeat=repeat)
         peer = bench.peer("predict", folder, repeat=repeat)
@@ -50,9 +50,9 @@ def predict(bench: Bench) -> None:
 
 def _phone_photos(bench: Bench, sources: list[Path]) -> Path:
     """Enlarged, with grain, so that they have a phone photo's size on disk."""
-    (folder := bench.scratch / "phone").mkdir()
+    (folder := bench.scratch / f"phone-{len(sources)}").mkdir()
     grain = Image.fromarray(np.random.default_rng(0).integers(256, size=(3024, 4032, 3), dtype=np.uint8))
-    for number, source in enumerate(sources[::66]):
+    for number, source in enumerate(sources):
         photo = Image.open(source).convert("RGB").resize(grain.size)
         Image.blend(photo, grain, 0.08).save(folder / f"{number}.jpg", quality=92)
     return folder

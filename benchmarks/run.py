@@ -1,13 +1,27 @@
-"""Measure imgml beside its peers. Prints the rows of the table in docs/benchmarks.md."""
+"""Measure imgml beside its peers. Prints the rows of the tables in docs/."""
 
 import argparse
+import inspect
 import tempfile
 from pathlib import Path
 
+import augmenting
+import fruit
+import labelling
 import photos
+import reading
+import scale
+import scraping
+import text
+import tuning
 from harness import Bench
 
-SUITES = {suite.__name__: suite for suite in (photos.classifier, photos.classifier_10m, photos.predict)}
+SUITES = {
+    name: suite
+    for module in (photos, text, reading, fruit, augmenting, scraping, labelling, tuning, scale)
+    for name, suite in vars(module).items()
+    if inspect.isfunction(suite) and suite.__module__ == module.__name__ and not name.startswith("_")
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

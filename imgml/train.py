@@ -58,7 +58,7 @@ def train(
         chosen = request.resumed(saved[0].config, folder) if saved else request.resolve()
         datasets = list_samples(chosen)
         if not saved and _has_ample_time(chosen, datasets):
-            chosen = request.resolve(ample=True)
+            chosen = _with_ample_defaults(request, chosen)
 
         run = training.start(chosen, datasets, limits, device, team)
         clock = Clock(started - (saved[0].seconds if saved else 0), chosen.train.seconds)
@@ -72,7 +72,17 @@ def train(
 
 def _has_ample_time(config: Config, datasets: training.Datasets) -> bool:
     images = sum(sample.split != "test" for _, samples in datasets for sample in samples)
-    return images > 0 and (config.train.seconds or 0) >= AMPLE_SECONDS_AN_IMAGE * max(images, 2000)
+    open_ended = not (config.train.epochs or config.train.steps)
+    return images > 0 and open_ended and (config.train.seconds or 0) >= AMPLE_SECONDS_AN_IMAGE * max(images, 2000)
+
+
+def _with_ample_defaults(request: Request, usual: Config) -> Config:
+    """They are those of a larger network, and would not suit one that the user chose."""
+    ample = request.resolve(ample=True)
+    if ample.network == usual.network or ample.init == "random":
+        return usual
+    log.info("there is time for a larger backbone, %s", getattr(ample.network, "backbone", ""))
+    return ample
 
 
 def _prepare_steps(

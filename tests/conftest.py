@@ -6,6 +6,9 @@ from hypothesis import settings
 
 from imgml.train import train
 
+# Two processes run the tests, and PyTorch's threads would spin against each other.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 

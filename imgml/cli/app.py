@@ -1,7 +1,6 @@
 """Puts the verbs together, and turns errors into messages and exit codes."""
 
 import gc
-import importlib.util
 import logging
 import os
 import sys
@@ -13,6 +12,7 @@ import typer
 from typer.core import TyperCommand
 
 import imgml
+from imgml.cli import augment, evaluate, label, models, predict, scrape, serve, train, tune
 from imgml.cli.shared import Exit, say
 from imgml.errors import ImgmlError
 
@@ -33,9 +33,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for verb in ("scrape", "label", "augment", "train", "tune", "evaluate", "predict", "models", "serve"):
-    if importlib.util.find_spec(f"imgml.cli.{verb}"):
-        app.command(cls=_Command)(getattr(importlib.import_module(f"imgml.cli.{verb}"), verb))
+_MAKING = (scrape.scrape, label.label, augment.augment, train.train, tune.tune)
+_USING = (evaluate.evaluate, predict.predict, models.models, serve.serve)
+for verb in (*_MAKING, *_USING):
+    app.command(cls=_Command)(verb)
 
 
 def _print_version(asked: bool) -> None:
@@ -53,6 +54,7 @@ def imgml_(
     """From no data to a checked image model, on a laptop CPU.
 
     \b
+      imgml predict assets/ --model contrast --fail-on fail
       imgml train --data photos/ --out runs/mine
       imgml evaluate photos/ --model runs/mine --require 'accuracy>=0.9'
       imgml predict new/ --model runs/mine

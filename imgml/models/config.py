@@ -29,16 +29,20 @@ class Config:
     model: str
     """The registry entry that this config's defaults came from."""
     task: str
+    """`classify`, `read`, `contrast` or `text`."""
     views: Views
     network: Network
     train: Train
     init: str = "random"
     """Where the weights start: `random`, `backbone`, a registry name or a model folder."""
     classes: tuple[str, ...] | None = None
+    """Learn only these."""
     data: tuple[DatasetSection | GeneratorSection, ...] = ()
+    """A list of sources."""
     rehearse: tuple[GeneratorSection, ...] = ()
     """Generators mixed into fine-tuning, and never into validation, so that the model keeps what it knew."""
     ops: tuple[Op, ...] = ()
+    """Random changes to each training image, in order."""
     search: Search = field(default_factory=Search)
 
     def __post_init__(self) -> None:

@@ -17,10 +17,13 @@ Dropout = Annotated[float, Ge(0), Lt(1)]
 
 @dataclass(frozen=True)
 class DatasetSection:
+    """A dataset. Its path alone will do."""
+
     path: Path = Path()
     weight: Positive | None = None
     """This source's share of each batch, against the others'. Datasets without one share a weight of 1 by size."""
     rename: dict[str, str] = field(default_factory=dict)
+    """Old labels to new ones. A label renamed to nothing is left out."""
     labels_from_names: bool = False
     most: Count | None = None
     """Use no more images than this of each label, as it is before renaming."""
@@ -28,6 +31,8 @@ class DatasetSection:
 
 @dataclass(frozen=True)
 class GeneratorSection:
+    """`{generate: NAME}`, with that generator's own settings beside it."""
+
     generator: Generator
     weight: Positive = 1.0
     rename: dict[str, str] = field(default_factory=dict)
@@ -60,6 +65,7 @@ class Tower(Network):
     prompts: dict[str, Annotated[tuple[str, ...], MinLen(1)]] = field(default_factory=dict)
     """Phrases for a class, in place of its name. Each is one way that it can look."""
     odds: dict[str, Positive] = field(default_factory=dict)
+    """How many times more common a class is than the others."""
     pull: Positive = 0.1
     """The penalty on the head for leaving the names."""
 
@@ -73,8 +79,11 @@ class Tower(Network):
 
 @dataclass(frozen=True)
 class Perceptron(Network):
+    """Dense layers on the pixels."""
+
     kind = "perceptron"
     hidden: tuple[Count, ...] = (128,)
+    """The width of each hidden layer."""
     activation: Activation = "relu"
 
 
@@ -84,6 +93,7 @@ class Conv(Perceptron):
 
     kind = "conv"
     channels: tuple[Count, ...] = (32, 64, 128)
+    """The width of each convolution."""
     kernel: Count = 3
     batch_norm: bool = True
 
@@ -113,17 +123,22 @@ NETWORKS = {network.kind: network for network in _NETWORKS}
 @dataclass(frozen=True)
 class Train:
     epochs: Positive | None = None
+    """With none of `epochs`, `steps` and `time`, the length suits the size of the data."""
     steps: Count | tuple[Annotated[int, Ge(0)], ...] | None = None
     """A total, or the steps in each leg of the schedule, as a run with a time budget saves them."""
     time: str | float | None = None
+    """A budget for the whole command, like 60s or 10m."""
     batch_size: Count = 32
     optimiser: Literal["adamw", "muon"] = "adamw"
     learning_rate: Positive = 3e-3
     head_learning_rate: Positive | None = None
+    """For the last layer. Default: `learning_rate`."""
     weight_decay: NonNegative = 0.01
     warmup: Annotated[float, Ge(0), Lt(1)] = 0.25
+    """The share of the run in which the learning rate rises. It then falls in a line to zero."""
     label_smoothing: Dropout = 0.0
     class_weights: Literal["none", "sqrt", "balanced"] | dict[str, Positive] = "none"
+    """Or a weight for each class. `sqrt` makes up for half of an imbalance, on a log scale."""
     min_precision: dict[str, Annotated[float, Gt(0), Le(1)]] = field(default_factory=dict)
     """Answer each of these classes only when sure enough to have this precision on the validation images."""
     patience: Count | None = 8
@@ -131,12 +146,15 @@ class Train:
     generated_validation: Count = 400
     """How many images to validate on from each generator."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """`auto` is bfloat16 only where the hardware has it. Predictions are always made in float32."""
     seed: Annotated[int, Ge(0), Lt(2**63)] = 0
     max_unreadable: Share = 0.05
     cache_gigabytes: NonNegative = 16
+    """The most disk space for decoded images."""
     cache_side: Count | None = None
     """Keep images for training with a shorter side of at least this. Default: as the views need."""
     half_on_disk: bool = False
+    """Store the weights at half precision."""
     head_only: bool = False
     """Leave a frozen tower out of the model folder. Its first use then fetches it."""
 
@@ -160,6 +178,7 @@ class Search:
 
     method: Literal["tpe", "random", "grid"] = "tpe"
     trials: Count | None = None
+    """Default: 20, unless there is a time budget."""
     metric: str = "accuracy"
     prune: bool = True
     space: dict[str, Any] = field(default_factory=dict)

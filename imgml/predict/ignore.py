@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from imgml.data.text_files import read_text
 from imgml.data.types import Box
@@ -54,7 +54,8 @@ class Ignores:
 def _read(file: Path) -> _Rules:
     from pathspec import GitIgnoreSpec
 
-    patterns, regions = [], []
+    patterns: list[Any] = []
+    regions = []
     for number, line in enumerate(read_text(file).splitlines(), 1):
         pattern, at, region = line.rpartition(" @ ")
         try:
@@ -68,4 +69,4 @@ def _read(file: Path) -> _Rules:
             regions.append((GitIgnoreSpec.from_lines([pattern.rstrip()]), (left, top, right, bottom)))
         except ValueError as error:
             raise ImgmlError(f"{file}, line {number}: {error}.") from None
-    return _Rules(str(file.parent), GitIgnoreSpec(patterns), regions)  # type: ignore[arg-type]
+    return _Rules(str(file.parent), GitIgnoreSpec(patterns), regions)
