@@ -88,18 +88,24 @@ def fit_head(
 
 def _with_photo_rows(prior: Head, embeddings: Floats, targets: Classes, absent: Classes) -> Head:
     """Where a class loses its images to an `absent` one, as a kind of apple does to `apple`, give it a row that
-    matches those images themselves. Such a row fades quickly, so it wins little else."""
+    says "what they were lost to, and like these images". Such a row takes little from any third class."""
     logits = prior.logits(embeddings)
-    lost = np.isin(prior.owners[logits.argmax(axis=1)], absent)
-    scale = np.median(np.linalg.norm(prior.weights, axis=1))
+    winners = logits.argmax(axis=1)
+    lost = np.isin(prior.owners[winners], absent)
+    slope = _SHARE_OF_A_NAME * np.median(np.linalg.norm(prior.weights, axis=1))
     rows = list(zip(prior.weights, prior.bias, prior.owners, strict=True))
     for target in np.unique(targets[lost]):
-        if lost[own := targets == target].mean() > _MOST_LOST:
-            images, total = embeddings[own & lost], embeddings[own & lost].sum(axis=0)
+        if lost[targets == target].mean() > _MOST_LOST:
+            own = lost & (targets == target)
+            images, total, wider = (
+                embeddings[own],
+                embeddings[own].sum(axis=0),
+                prior.weights[winners[own]].mean(axis=0),
+            )
             # Each is compared with the others only, as a new image will be.
             likeness = (images * _unit(total - images)).sum(axis=1) if len(images) > 1 else _USUAL_LIKENESS
-            needed = logits[own & lost].max(axis=1) - scale * likeness
-            rows.append((scale * _unit(total), np.quantile(needed, 0.8) + 1, target))
+            needed = logits[own].max(axis=1) - images @ wider - slope * likeness
+            rows.append((wider + slope * _unit(total), np.quantile(needed, 0.8) + 1, target))
     weights, bias, owners = zip(*sorted(rows, key=lambda row: row[2]), strict=True)
     return Head(np.array(weights, np.float32), np.array(bias, np.float32), np.array(owners))
 

@@ -108,7 +108,7 @@ class Predictor:
         by_shape = defaultdict(list)
         for position, view in enumerate(views):
             by_shape[view.pixels.shape].append(position)
-        outputs = {}
+        outputs: dict[int, Floats] = {}
         for (height, width, _), positions in by_shape.items():
             together = max(1, self.runner.batch * 256 * 256 // (height * width))
             for start in range(0, len(positions), together):

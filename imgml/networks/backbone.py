@@ -26,7 +26,7 @@ class Backbone(Body):
         arguments = {**recipe["arguments"], **({} if recipe["any_size"] else {"img_size": size})}
         if pretrained:
             arguments["pretrained_cfg_overlay"] = {"file": _weights_file(section.backbone), "custom_load": False}
-        features = timm.create_model(recipe["name"], pretrained=pretrained, num_classes=0, **arguments)
+        features: Any = timm.create_model(recipe["name"], pretrained=pretrained, num_classes=0, **arguments)
         width = getattr(features, "head_hidden_size", None) or features.num_features
         if section.backbone.endswith(_POOLED):
             if not isinstance(features, timm.models.MobileNetV3):

@@ -65,7 +65,8 @@ class HeadedTower(Body):
 
     def __init__(self, tower: ImageTower, saved: dict[str, Tensor]) -> None:
         super().__init__(std=(0.5,) * 3)
-        self.tower, self.head = tower, torch.nn.Linear(*reversed(saved["head.weight"].shape))
+        rows, width = saved["head.weight"].shape
+        self.tower, self.head = tower, torch.nn.Linear(width, rows)
         self.head.load_state_dict({"weight": saved["head.weight"], "bias": saved["head.bias"]})
         self.register_buffer("owners", functional.one_hot(saved["owners"].long()).float())
 

@@ -1,5 +1,6 @@
 """Makes a scene out of one object: several of it, near and far, on a table or in a bag."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -50,9 +51,8 @@ class Scatter(Op):
             return resize(_square(read_photo(files[rng.integers(len(files))]), rng.uniform(0.2, 1), rng), _SIDE, _SIDE)
         # Most tables, trays and walls are near grey.
         colour = rng.uniform(20, 255) + rng.uniform(-90, 90, 3) * rng.random() ** 2
-        light = (
-            1 + 0.6 * rng.random() * _waves(3, 3, rng) + 0.3 * rng.random() ** 2 * _waves(*rng.integers(3, 60, 2), rng)
-        )
+        shade = 0.6 * rng.random() * _waves((3, 3), rng)
+        light = 1 + shade + 0.3 * rng.random() ** 2 * _waves(rng.integers(3, 60, 2).tolist(), rng)
         return (light[..., None] * colour.astype(np.float32)).clip(0, 255).astype(np.uint8)
 
 
@@ -84,11 +84,11 @@ def _laid(scene: Pixels, colours: Pixels, alpha: Floats, centre: Floats, extent:
 
 def _under_film(scene: Pixels, rng: Rng) -> Pixels:
     """A milky veil, with bright creases."""
-    creases = np.exp(-40 * np.abs(_waves(*rng.integers(3, 9, 2), rng)))
-    veil = (rng.uniform(0.1, 0.45) + 0.4 * _waves(5, 5, rng) + rng.uniform(0, 0.35) * creases).clip(0, 0.9)
+    creases = np.exp(-40 * np.abs(_waves(rng.integers(3, 9, 2).tolist(), rng)))
+    veil = (rng.uniform(0.1, 0.45) + 0.4 * _waves((5, 5), rng) + rng.uniform(0, 0.35) * creases).clip(0, 0.9)
     return cv2.blendLinear(np.full_like(scene, rng.integers(170, 256)), scene, veil, 1 - veil)
 
 
-def _waves(rows: int, columns: int, rng: Rng) -> Floats:
+def _waves(cells: Sequence[int], rng: Rng) -> Floats:
     """Smooth noise, from about -0.5 to 0.5."""
-    return cv2.resize(rng.random((rows, columns), np.float32), (_SIDE, _SIDE), interpolation=cv2.INTER_CUBIC) - 0.5
+    return cv2.resize(rng.random(cells, np.float32), (_SIDE, _SIDE), interpolation=cv2.INTER_CUBIC) - 0.5
