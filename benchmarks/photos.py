@@ -36,7 +36,11 @@ def predict(bench: Bench) -> None:
     first = sorted(photos.rglob("*.jpg"))
     (one := bench.scratch / "one").mkdir()
     shutil.copy(first[0], one)
-    work = {"2,640 photos": (photos, 1), "one photo": (one, 5), "40 photos of 12 MP": (_phone_photos(bench, first[::66]), 1)}
+    work = {
+        "2,640 photos": (photos, 1),
+        "one photo": (one, 5),
+        "40 photos of 12 MP": (_phone_photos(bench, first[::66]), 1),
+    }
     for name, (folder, repeat) in work.items():
         ours = bench.imgml("predict", folder, "--model", model, repeat=repeat)
         peer = bench.peer("predict", folder, repeat=repeat)

@@ -21,7 +21,9 @@ def scale(bench: Bench) -> None:
         "captcha": (sorted((bench.data / "captcha-wilhelmy" / "train").iterdir()), 1000),
         "contrast": (sorted((bench.data / "contrast" / "images").iterdir()), 50),
     }
-    print("\n| Model | One image | N | N images | N, from Python | Ten times N | 5 photos of 12 MP |\n" + "|---" * 7 + "|")
+    print(
+        "\n| Model | One image | N | N images | N, from Python | Ten times N | 5 photos of 12 MP |\n" + "|---" * 7 + "|"
+    )
     for model, (files, count) in work.items():
         some, many = (_linked(bench.scratch / f"{model}-{n}", files, n) for n in (count, 10 * count))
         results = [

@@ -10,7 +10,7 @@ ops:
   - stretch:factor=1.1,p=0.3
 
 train:
-  steps: 4000
+  steps: 3000
   batch_size: 128
   learning_rate: 2e-3
   warmup: 0.03

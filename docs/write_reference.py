@@ -21,7 +21,6 @@ from imgml.synth import GENERATORS
 from imgml.tasks import VIEWS
 
 FOLDER = Path(__file__).parent / "reference"
-QUOTE = '"'
 NOTE = "<!-- Written by `make docs`. -->"
 
 
@@ -51,16 +50,22 @@ def config() -> Iterator[str]:
 
 
 def table(section: type) -> str:
-    rows = ["| Key | Default | Meaning |", "|---|---|---|"]
-    for field in dataclasses.fields(section):
-        default = "" if field.default in (dataclasses.MISSING, None, (), Path()) else f"`{json.dumps(plain(field.default)).strip(QUOTE)}`"
-        meaning = next((notes(own)[field.name] for own in section.__mro__[:-1] if field.name in notes(own)), "")
-        literals = [part for part in (field.type, *typing.get_args(field.type)) if typing.get_origin(part) is typing.Literal]
-        choices = "".join(", ".join(f"`{choice}`" for choice in typing.get_args(part)) + ". " for part in literals)
-        meaning = meaning or (f"See [below](#{field.name})." if section is Config else "")
-        if field.name != "generator":
-            rows.append(f"| `{field.name}` | {default} | {(choices + meaning).strip()} |")
-    return "\n".join(rows)
+    fields = [field for field in dataclasses.fields(section) if field.name != "generator"]
+    rows = [f"| `{field.name}` | {default(field)} | {meaning(section, field)} |" for field in fields]
+    return "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *rows])
+
+
+def default(field: dataclasses.Field) -> str:
+    if field.default in (dataclasses.MISSING, None, (), Path()):
+        return ""
+    return "`" + json.dumps(plain(field.default)).strip('"') + "`"
+
+
+def meaning(section: type, field: dataclasses.Field) -> str:
+    parts = [part for part in (field.type, *typing.get_args(field.type)) if typing.get_origin(part) is typing.Literal]
+    choices = [", ".join(f"`{choice}`" for choice in typing.get_args(part)) + "." for part in parts]
+    written = [notes(own)[field.name] for own in section.__mro__[:-1] if field.name in notes(own)]
+    return " ".join(choices + written[:1]) or (f"See [below](#{field.name})." if section is Config else "")
 
 
 @functools.cache

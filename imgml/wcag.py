@@ -53,7 +53,7 @@ def nearest_passing(foreground: Colour, backgrounds: NDArray[Any], required: flo
 
 
 def as_colour(values: ArrayLike) -> Colour:
-    red, green, blue = np.clip(np.round(values), 0, 255).astype(int).tolist()
+    red, green, blue = np.clip(np.asarray(values).round(), 0, 255).astype(int).tolist()
     return red, green, blue
 
 

@@ -69,6 +69,15 @@ def test_outline_and_icon_are_neither_text_nor_background():
     assert (region["foreground"], region["background"]) == ("#ffffff", "#0b57d0")
 
 
+def test_faint_word_fails_inside_a_line_that_passes():
+    image = Image.new("RGB", (520, 90), "white")
+    _, _, right, _ = write(image, "Please read the ")
+    _, _, right, _ = write(image, "privacy notice ", "#88aaee", (right, 20))
+    write(image, "before you start", position=(right, 20))
+    row = audit(image)
+    assert [region["foreground"] for region in row["regions"] if not region["passes"]] == ["#88aaee"]
+
+
 def test_text_on_a_gradient_is_judged_by_its_weak_end():
     image = Image.fromarray(np.tile(np.linspace(0, 220, 400).astype(np.uint8), (90, 1))).convert("RGB")
     left, _, right, _ = write(image, "Summer sale ends this Friday night", "white", size=20)

@@ -130,11 +130,11 @@ def _plans(samples: Sequence[Sample], counts: Sequence[int], data: Path) -> list
         return stem
 
     names = []
-    for path in map(Path, paths):
-        place = path.relative_to(root) if path.is_relative_to(root) else Path(path.parent.name, path.name)
+    for file in map(Path, paths):
+        place = file.relative_to(root) if file.is_relative_to(root) else Path(file.parent.name, file.name)
         stem = place.with_suffix("").as_posix()
-        stems = itertools.chain([stem], (f"{stem}.{number}" for number in itertools.count(2)))
-        names.append(PurePosixPath(unused(stems, [path.suffix]) + path.suffix))
+        stems = (f"{stem}.{number}" if number > 1 else stem for number in itertools.count(1))
+        names.append(PurePosixPath(unused(stems, [file.suffix]) + file.suffix))
     plans = []
     for sample, path, name, count in zip(samples, paths, names, counts, strict=True):
         stems = (f"{name.with_suffix('')}.copy{number}" for number in itertools.count(1))

@@ -186,7 +186,7 @@ def _pixels(image: Image.Image, side: int | None) -> Pixels:
     if profile and (transform := _to_srgb(profile, image.mode)):
         image = transform.apply(image)
     colours = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-    return np.dstack([colours, alpha]) if alpha and alpha.getextrema()[0] != 255 else colours
+    return np.dstack([colours, np.asarray(alpha)]) if alpha and alpha.getextrema()[0] != 255 else colours
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:

@@ -40,9 +40,10 @@ class Drawing:
                 ElementTree.tostring(self._root, "unicode"),
                 dpi=96,
                 font_dirs=[str(bundled_fonts())],
-                **dict.fromkeys(
-                    ("font_family", "sans_serif_family", "cursive_family", "fantasy_family"), "DejaVu Sans"
-                ),
+                font_family="DejaVu Sans",
+                sans_serif_family="DejaVu Sans",
+                cursive_family="DejaVu Sans",
+                fantasy_family="DejaVu Sans",
                 serif_family="DejaVu Serif",
                 monospace_family="DejaVu Sans Mono",
             )

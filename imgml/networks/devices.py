@@ -1,5 +1,7 @@
 """Chooses where PyTorch runs, and at what precision."""
 
+from collections.abc import Callable
+
 import torch
 
 from imgml.errors import ImgmlError
@@ -7,7 +9,11 @@ from imgml.errors import ImgmlError
 
 def pick_device(name: str) -> torch.device:
     """`auto` is the first of CUDA, Apple's GPU and the CPU that this machine has."""
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    present: dict[str, Callable[[], bool]] = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+        "cpu": lambda: True,
+    }
     if name == "auto":
         return torch.device(next(kind for kind, is_present in present.items() if is_present()))
     kind, _, number = name.partition(":")

@@ -55,7 +55,7 @@ def _read(file: Path) -> _Rules:
     from pathspec import GitIgnoreSpec
 
     patterns: list[Any] = []
-    regions = []
+    regions: list[tuple[GitIgnoreSpec, Box]] = []
     for number, line in enumerate(read_text(file).splitlines(), 1):
         pattern, at, region = line.rpartition(" @ ")
         try:

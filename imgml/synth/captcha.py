@@ -189,7 +189,8 @@ def _backdrop(width: int, height: int, rng: Rng) -> Pixels:
     cell = pick(rng, (1000, 1000, 40, 15, 5, 2))
     shade = smooth_noise(rng, width, height, cell, pick(rng, (1, 3))).reshape(height, width, -1)
     if cell == 1000:
-        shade = shade * 0 + np.linspace(*rng.permutation([0, 1]), width, dtype=np.float32)[:, None]
+        start, end = rng.permutation([0, 1]).tolist()
+        shade = shade * 0 + np.linspace(start, end, width, dtype=np.float32)[:, None]
     canvas = np.broadcast_to(darkest + (255 - darkest) * shade.clip(0, 1), (height, width, 3)).astype(np.uint8, "C")
     if chance(rng, 0.25):
         step, tint = between(rng, 4, 14), any_colour(rng, 90, 210)

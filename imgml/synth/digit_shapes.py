@@ -70,7 +70,7 @@ _SEGMENT_ENDS = {"a": "00 10", "b": "10 11", "c": "11 12", "d": "02 12", "e": "0
 
 
 def _points(text: str) -> Floats:
-    return np.array([[int(x), int(y)] for x, y in text.split()], float)  # type: ignore[misc, has-type]
+    return np.array([list(map(int, pair)) for pair in text.split()], np.float64)
 
 
 def printed(rng: Rng) -> Hand:

@@ -14,9 +14,11 @@ from imgml.data.types import Pixels, Sample
 from imgml.errors import ImgmlError
 from imgml.tasks.base import Answer, Metrics, Outcome, Row
 from imgml.tasks.class_metrics import CLASS_METRICS, class_metrics
-from imgml.tasks.lines import TextLine, area, overlap_area
+from imgml.tasks.lines import area, overlap_area
 from imgml.tasks.locate import NO_TEXT, Text
-from imgml.tasks.measure import font_size, is_bold, measure
+from imgml.tasks.measure import measure
+from imgml.tasks.text_line import TextLine
+from imgml.tasks.typography import colour_runs, font_size, is_bold
 
 _MEASUREMENT_NOISE = 0.02
 
@@ -46,13 +48,15 @@ class Contrast(Text):
 
     def regions(self, image: Pixels, lines: Sequence[TextLine]) -> list[Row]:
         on_page = flatten(image, self._page)
-        return [self._region(on_page, line) for line in lines]
+        return [
+            self._region(on_page, run, self._is_large(line)) for line in lines for run in colour_runs(on_page, line)
+        ]
 
-    def _region(self, image: Pixels, line: TextLine) -> Row:
+    def _region(self, image: Pixels, line: TextLine, is_large: bool) -> Row:
         colours = measure(image, line)
         background = wcag.as_colour(wcag.worst_background(colours.foreground, colours.backgrounds))
         ratio = float(wcag.ratio(colours.foreground, background))
-        required = wcag.REQUIRED[self._level][self._is_large(line)]
+        required = wcag.REQUIRED[self._level][is_large]
         passes = ratio >= required
         suggestion = None if passes else wcag.nearest_passing(colours.foreground, colours.backgrounds, required)
         clear_of_the_line = 1 / (1 + math.exp(-abs(math.log(ratio / required)) / _MEASUREMENT_NOISE))

@@ -1,13 +1,14 @@
 """Turns the locator's maps into lines of text."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from imgml.data.text_lines import CORE_SHARE
 from imgml.data.types import Floats, Pixels
+from imgml.ops.base import size_of
+from imgml.tasks.text_line import TextLine, paper_of, surroundings
 from imgml.tasks.tiles import OVERLAP
 from imgml.tasks.views import View
 
@@ -16,27 +17,21 @@ CELL = 2
 OUTPUTS = ("core", "ink top left", "ink top right", "ink bottom left", "ink bottom right")
 
 _IN_CORE = 0.4
-_LEAST_SCORE = 0.7
+_LEAST_SCORE = 0.6
+_LEAST_LIKENESS = 1.15
 _SMALLEST_WHEN_REDUCED = 14
 """In a reduced image, only lines this tall count. Smaller ones are seen better at the size above."""
 
 
-@dataclass(frozen=True)
-class TextLine:
-    box: tuple[int, int, int, int]
-    score: float
-    ink: Pixels
-    """How much of each pixel in the box is this line's ink, 0 to 255."""
-
-
-def find_lines(size: tuple[int, int], views: Sequence[View], outputs: Sequence[Floats]) -> tuple[list[TextLine], float]:
-    """The lines in an image of this width and height in reading order, and the score of the best non-line."""
+def find_lines(image: Pixels, views: Sequence[View], outputs: Sequence[Floats]) -> tuple[list[TextLine], float]:
+    """The image's lines in reading order, and the score of the best that was taken for no line."""
+    size = size_of(image)
     lines: list[TextLine] = []
     best_rejected = 0.0
     for scale in sorted({view.scale for view in views}, reverse=True):
         level = [(view, output) for view, output in zip(views, outputs, strict=True) if view.scale == scale]
         for line in _lines_in(_stitched(level, size, scale), scale, size):
-            if line.score < _LEAST_SCORE:
+            if line.score < _LEAST_SCORE or _likeness(image, line) < _LEAST_LIKENESS:
                 best_rejected = max(best_rejected, line.score)
             elif scale == 1:
                 lines.append(line)
@@ -99,6 +94,21 @@ def _inked_line(
     if min(width, height) < 4:
         return None
     return TextLine((left + x, top + y, left + x + width, top + y + height), score, ink[y : y + height, x : x + width])
+
+
+def _likeness(image: Pixels, line: TextLine) -> float:
+    """The locator's score, and two things that tell text from windows, stripes and drawings.
+
+    Text is long, and most of it lies on plain paper. The weights are those of a logistic regression on lines found in
+    rendered pages and generated photos, against those found in clip art and landscapes.
+    """
+    short, long = sorted(cv2.minAreaRect(cv2.findNonZero((line.ink > 0.4 * line.ink.max()).astype(np.uint8)))[1])
+    crop, ink = surroundings(image, line, margin=max(3, min(line.ink.shape) // 3))
+    paper = crop[paper_of(ink)]
+    colour = np.median(paper, axis=0)
+    depth = np.linalg.norm(crop[ink >= 0.7 * ink.max()].mean(axis=0) - colour)
+    plain = (np.linalg.norm(paper - colour, axis=1) < 0.15 * depth).mean()
+    return float(line.score + 0.19 * np.log(min((long + 1) / (short + 1), 10)) + 0.36 * plain**4)
 
 
 def _with_large_line(lines: list[TextLine], large: TextLine) -> list[TextLine]:

@@ -1,7 +1,7 @@
 """Finds lines of text, and says whether there are any."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import cv2
@@ -12,11 +12,10 @@ from PIL.Image import Image
 from imgml.data.decode import contrasting_page, flatten
 from imgml.data.text_lines import CORE, INK, draw_cores
 from imgml.data.types import Box, Example, Floats, Pixels, Sample
-from imgml.ops.base import size_of
 from imgml.tasks.base import Answer, Metrics, Outcome, Row, Task
-from imgml.tasks.calibration import apply_platt, fit_platt
 from imgml.tasks.class_metrics import CLASS_METRICS, class_metrics
-from imgml.tasks.lines import CELL, OUTPUTS, TextLine, area, find_lines, overlap_area
+from imgml.tasks.lines import CELL, OUTPUTS, area, find_lines, overlap_area
+from imgml.tasks.text_line import TextLine
 from imgml.tasks.views import View
 
 NO_TEXT = "no_text"
@@ -60,19 +59,15 @@ class Text(Task):
             target[..., 0] = cv2.resize(cores, (width // CELL, height // CELL), interpolation=cv2.INTER_AREA)
         return maps
 
-    def calibrated(self, outcomes: Sequence[Outcome]) -> Self:
-        confidences = [outcome.answer.confidence for outcome in outcomes]
-        return replace(self, calibration=fit_platt(confidences, [self.is_right(outcome) for outcome in outcomes]))
-
     def prepare(self, image: Pixels) -> Pixels:
         """White text on a transparent background has to be found before it can fail."""
         return flatten(image, contrasting_page(image))
 
     def decode(self, image: Pixels, views: Sequence[View], outputs: Sequence[Floats]) -> Answer:
-        lines, best_rejected = find_lines(size_of(image), views, outputs)
+        lines, best_rejected = find_lines(self.prepare(image), views, outputs)
         answer = self.verdict(self.regions(image, lines))
         confidence = answer.confidence if lines else 1 - best_rejected / 2
-        return Answer(answer.label, apply_platt(confidence, self.calibration), answer.details | self.context(image))
+        return Answer(answer.label, confidence, answer.details | self.context(image))
 
     def regions(self, image: Pixels, lines: Sequence[TextLine]) -> list[Row]:
         return [{"box": list(line.box), "confidence": round(line.score, 4)} for line in lines]
@@ -93,9 +88,8 @@ class Text(Task):
         if len(kept) == len(row["regions"]):
             return row
         answer = self.verdict(kept)
-        confidence = round(apply_platt(answer.confidence, self.calibration), 4)
         exempt = [region["box"] for region in row["regions"] if region not in kept]
-        return {**row, "label": answer.label, "confidence": confidence, **answer.details, "exempt": exempt}
+        return {**row, "label": answer.label, "confidence": answer.confidence, **answer.details, "exempt": exempt}
 
     def draw(self, image: Pixels, row: Row) -> Image:
         from imgml.tasks.drawing import NEUTRAL, Mark, marked

@@ -15,6 +15,8 @@ STRIDE = 32
 """The locator halves its input five times."""
 OVERLAP = 128
 REDUCTION = 4
+_ROOM_FOR_LARGE_TEXT = 192
+"""Whatever fits in an image lower or narrower than this, the locator knows at full size."""
 
 TileSide = Annotated[int, Ge(2 * OVERLAP), Le(4096), MultipleOf(STRIDE)]
 
@@ -32,7 +34,7 @@ class Tiles(Views):
             for top, bottom in self._spans(height):
                 for left, right in self._spans(width):
                     views.append(View(_padded(image[top:bottom, left:right]), (left / scale, top / scale), scale))
-            if min(height, width) < 32 * REDUCTION:
+            if min(height, width) < _ROOM_FOR_LARGE_TEXT:
                 return views
             whole = image[: height - height % REDUCTION, : width - width % REDUCTION]
             image, scale = resize(whole, width // REDUCTION, height // REDUCTION), scale / REDUCTION
