@@ -82,13 +82,15 @@ def test_scenes_are_written_with_boxes_masks_and_ratios():
 
 
 @pytest.mark.parametrize("file", sorted((ROOT / "configs/baselines").glob("*.yaml")), ids=lambda file: file.stem)
-def test_each_baseline_trains_and_answers(file):
+def test_each_baseline_trains_and_answers(file, colours):
     settings = {"train.steps": 2, "train.time": None, "train.batch_size": 4, "train.generated_validation": 6}
     scenes = {"generate": "contrast", "size": 64}
     if "contrast" in file.stem or "text" in file.stem:
         settings["data"] = [scenes]
     elif "digits" in file.stem:
         settings["data"] = [str(generate("digits", "d", 30, single=1))]
+    elif "fruit" in file.stem:
+        settings |= {"data": [str(colours)], "init": "random"}
     predictor = package.load(train(config=file, settings=settings))
     [row] = predictor.predict(examples("captcha", 1, style="plain")[0].image)
     assert row["label"] in predictor.labels or set(row["label"]) <= set(predictor.labels)

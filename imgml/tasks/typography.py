@@ -45,14 +45,15 @@ def colour_runs(image: Pixels, line: TextLine) -> list[TextLine]:
 
 
 def _words(ink: Pixels) -> list[tuple[int, int]]:
-    """The columns of each word. Short ones are joined to a neighbour."""
+    """The columns of each word. A short one stays with the nearer of its neighbours."""
     height, width = ink.shape
     inked = np.flatnonzero(ink.max(axis=0) > 0.4 * ink.max())
-    starts = [0]
-    for start in inked[1:][np.diff(inked) > 1 + _WORD_GAP * height].tolist():
-        if min(start - starts[-1], width - start) >= _SHORTEST_RUN * height:
-            starts.append(start)
-    return list(pairwise([*starts, width]))
+    gaps, cuts = np.diff(inked), [0, width]
+    for widest in np.argsort(-gaps, kind="stable")[: (gaps > 1 + _WORD_GAP * height).sum()]:
+        cut = int(inked[widest + 1])
+        if all(abs(cut - other) >= _SHORTEST_RUN * height for other in cuts):
+            cuts.append(cut)
+    return list(pairwise(sorted(cuts)))
 
 
 def _look(crop: Pixels, ink: Pixels) -> tuple[Floats, float]:
