@@ -13,7 +13,7 @@ ops:
   - zoom:factor=1.2
 
 train:
-  steps: 400
+  steps: 200
   learning_rate: 1e-3
   head_learning_rate: 1e-3
   label_smoothing: 0

@@ -11,7 +11,7 @@ data:
 ops: []
 
 train:
-  steps: 400
+  steps: 200
   learning_rate: 5e-4
   head_learning_rate: 1e-3
   label_smoothing: 0
