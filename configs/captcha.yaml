@@ -1,4 +1,4 @@
-# The recipe of the shipped `captcha` model. Its fonts are listed in docs/models.md.
+# The recipe of the shipped `captcha` model. Its fonts are listed in docs/models/fonts.md.
 model: captcha
 init: random
 
@@ -11,6 +11,7 @@ ops:
   - zoom:factor=1.1,shift=0.07,p=0.4
 
 train:
+  # The steps in each twentieth of the schedule. One number, their sum, gives nearly the same model.
   steps: [650, 650, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420]
   batch_size: 64
   learning_rate: 2e-3

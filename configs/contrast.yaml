@@ -1,4 +1,4 @@
-# The recipe of the shipped `contrast` and `text` models. Its fonts are listed in docs/models.md.
+# The recipe of the shipped `contrast` and `text` models. Its fonts are listed in docs/models/fonts.md.
 model: contrast
 init: random
 
@@ -23,6 +23,7 @@ data:
       - ../data/grocery/train/Yellow-Onion
 
 train:
+  # The steps in each twentieth of the schedule. One number, their sum, gives nearly the same model.
   steps: [700, 700, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420]
   learning_rate: 2e-3
   weight_decay: 0.05

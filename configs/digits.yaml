@@ -1,4 +1,4 @@
-# The recipe of the shipped `digits` model. Its fonts are listed in docs/models.md.
+# The recipe of the shipped `digits` model. Its fonts are listed in docs/models/fonts.md.
 model: digits
 init: random
 

@@ -147,3 +147,8 @@ def test_writers_at_once_lose_nothing():
 def test_rows_for_new_images_leave_class_folders_as_they_were():
     make("apple/a.png", "pear/b.png", "c.png", labels_csv="path,label\nc.png,kiwi\n")
     assert read() == {"apple/a.png": "apple", "pear/b.png": "pear", "c.png": "kiwi"}
+
+
+def test_box_of_a_dash_is_one_pixel_high():
+    make("a.png", boxes_jsonl='{"path": "a.png", "boxes": [[291, 118, 294, 118]]}')
+    assert read(field="boxes") == {"a.png": ((291, 118, 294, 119),)}

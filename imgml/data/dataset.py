@@ -159,9 +159,10 @@ def _find(samples: dict[str, Sample], folder: str, relative: str) -> tuple[str, 
 
 def _box(corners: Any, where: str) -> Box:
     left, top, right, bottom = (_number(corner, where) for corner in corners)
-    if right <= left or bottom <= top:
-        raise ImgmlError(f"{where}: the box {corners} is empty. Boxes are [x0, y0, x1, y1], not a width and height.")
-    return left, top, right, bottom
+    if right < left or bottom < top:
+        raise ImgmlError(f"{where}: the box {corners} is inside out. Write [x0, y0, x1, y1], not a width and height.")
+    # Where corners are pixels, inclusive, those of a dash or a dot coincide.
+    return left, top, max(right, left + 1), max(bottom, top + 1)
 
 
 def _number(value: Any, where: str) -> float:
