@@ -90,7 +90,8 @@ class Learner:
         probed = self.validate(most=_PROBED_IMAGES)
         an_image = (time.monotonic() - began) / max(1, len(probed))
         weights = sum(parameter.numel() for parameter in self.network.parameters())
-        return 2.5 + weights * 2e-7 + len(self._corpus.val) * (an_image + self._corpus.seconds_to_read)
+        passes = 3.5 if self.bfloat16 else 2  # The export is scored in float32, which is the slower.
+        return 2.5 + weights * 2e-7 + len(self._corpus.val) * (passes * an_image + self._corpus.seconds_to_read)
 
     def keep_weights(self) -> None:
         self._kept = {name: tensor.clone() for name, tensor in self.network.state_dict().items()}

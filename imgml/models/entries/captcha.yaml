@@ -23,6 +23,7 @@ train:
   learning_rate: 1e-3
   weight_decay: 0.05
   warmup: 0.1
+  patience: null  # Validation is often perfect early on, and much of the gain comes as the learning rate falls.
 
 # What `imgml tune` varies.
 search:
