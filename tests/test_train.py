@@ -222,3 +222,12 @@ def test_flat_folder_error_names_the_flag():
 
 def test_few_right_validation_images_do_not_make_a_model_certain(model):
     assert 0.6 < package.load(model).predict(picture("red", 9003))[0]["confidence"] < 0.99
+
+
+def test_run_that_the_clock_cuts_inside_a_leg_still_repeats(colours, monkeypatch):
+    steps = []
+    with monkeypatch.context() as patch:
+        patch.setattr("imgml.fitting.loop.Clock.left", property(lambda clock: 1e3 if len(steps) < 12 else -1))
+        timed = train(colours, settings=TINY | {"train.steps": 100}, time="60s", out="timed", on_progress=steps.append)
+    assert yaml.safe_load((timed / "config.yaml").read_text())["train"]["steps_cut"] == 2
+    assert same_weights(train(config=timed / "config.yaml"), timed)

@@ -32,6 +32,8 @@ class State:
     kept_step: int | None = None
     """The step whose weights are the best so far."""
     finished: bool = False
+    steps_cut: int = 0
+    """Those that the last leg had left when time ran out."""
 
 
 def write_checkpoint(file: Path, state: State, arrays: Arrays) -> None:

@@ -85,8 +85,10 @@ class Fit:
                 if state.step == sum(state.legs):
                     state.legs.append(self.team.leaders(self._steps_of_next_leg(plan, legs)))
                 steps, began, first = state.legs[-1], time.monotonic(), state.step
+                is_last = isinstance(self.config.train.steps, tuple) and sum(state.legs) == sum(plan or ())
+                cut = self.config.train.steps_cut if is_last else 0
                 while (to_go := sum(state.legs) - state.step) and (self._goes_on(interrupted()) or not state.step):
-                    done = (len(state.legs) - (to_go - 0.5) / steps) / legs
+                    done = (len(state.legs) - (to_go + cut - 0.5) / (steps + cut)) / legs
                     loss = self.learner.step(state.step, next(batches), rate_factor(done, self.config.train.warmup))
                     state.step += 1
                     if math.isnan(self._loss):
@@ -95,6 +97,7 @@ class Fit:
                         self._step_seconds = (time.monotonic() - began) / (state.step - first)
                     self._report(done, loss, plan)
                 state.legs[-1] -= to_go
+                state.steps_cut = to_go if state.legs[-1] else 0
                 self._end_leg(last=len(state.legs) == legs or to_go > 0 or any(self.team.means(self.clock.left <= 0)))
             state.legs += [0] * (legs - len(state.legs))
             self._goes_on(interrupted())

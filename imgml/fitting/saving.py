@@ -40,7 +40,8 @@ def save_model(
 
     manifest, half = model_folder.Manifest(task, config.views), config.train.half_on_disk
     if config.train.time:
-        config = replace(config, train=replace(config.train, steps=tuple(state.legs), epochs=None, time=None))
+        taken = replace(config.train, steps=tuple(state.legs), steps_cut=state.steps_cut, epochs=None, time=None)
+        config = replace(config, train=taken)
     return save_folder(folder, write_network, manifest, config, corpus, state, earlier)
 
 

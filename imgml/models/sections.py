@@ -126,6 +126,8 @@ class Train:
     """With none of `epochs`, `steps` and `time`, the length suits the size of the data."""
     steps: Count | tuple[Annotated[int, Ge(0)], ...] | None = None
     """A total, or the steps in each leg of the schedule, as a run with a time budget saves them."""
+    steps_cut: Annotated[int, Ge(0)] = 0
+    """With a list of `steps`: those that the last leg had left when time ran out, which shaped its learning rates."""
     time: str | float | None = None
     """A budget for the whole command, like 60s or 10m."""
     batch_size: Count = 32
