@@ -19,14 +19,14 @@ class Result:
         return json.loads(self.stdout.splitlines()[-1])
 
 
-def timed(*command: object, repeat: int = 1, exit_codes: tuple[int, ...] = (0,)) -> Result:
+def timed(*command: object, repeat: int = 1) -> Result:
     """The median of `repeat` runs."""
     results = []
     for _ in range(repeat):
         with tempfile.NamedTemporaryFile("r") as report:
             measured = [sys.executable, "-S", Path(__file__).with_name("measured.py"), report.name, *command]
             process = subprocess.run([str(part) for part in measured], capture_output=True, text=True)
-            if process.returncode not in exit_codes:
+            if process.returncode:
                 sys.exit(f"{command} failed:\n{process.stderr}")
             results.append(Result(process.stdout, *map(float, report.read().split())))
     return sorted(results, key=lambda result: result.seconds)[repeat // 2]

@@ -4,6 +4,7 @@ import typer
 
 from imgml.cli import shared
 from imgml.errors import ImgmlError
+from imgml.options import flag
 
 
 def augment(
@@ -61,8 +62,7 @@ def augment(
         print(augment.preview(data, preview, **arguments))
     if out:
         result = augment.augment(data, out, copies=1 if copies is None else copies, balance=balance, **arguments)
-        for path, problem in result.unreadable:
-            shared.say(f"cannot read {path}: {problem}")
+        shared.say_unreadable(result.unreadable)
         print(result.folder)
         shared.finish([], len(result.unreadable))
 
@@ -70,4 +70,4 @@ def augment(
 def _refuse(when: str, **options: Any) -> None:
     for name, value in options.items():
         if value is not None and value is not False:
-            raise ImgmlError(f"--{name.replace('_', '-')} does not apply {when}.")
+            raise ImgmlError(f"{flag(name)} does not apply {when}.")

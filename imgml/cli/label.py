@@ -129,6 +129,5 @@ def _audit(data: str, format: Format | None, settings: dict[str, Any]) -> None:
 
 
 def _finish(failures: list[str], unreadable: dict[str, str]) -> None:
-    for path, problem in unreadable.items():
-        shared.say(f"cannot read {path}: {problem}")
+    shared.say_unreadable(unreadable.items())
     shared.finish(failures, len(unreadable))

@@ -66,6 +66,5 @@ def predict(
             show(row)
         if format == Format.markdown and predictions.fail_on:
             print(markdown.verdict(predictions.failures, len(predictions.unreadable)))
-    for row in predictions.unreadable:
-        shared.say(f"cannot read {row['path']}: {row['error']}")
+    shared.say_unreadable((row["path"], row["error"]) for row in predictions.unreadable)
     shared.finish(predictions.failures, len(predictions.unreadable))

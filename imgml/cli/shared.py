@@ -5,7 +5,7 @@ import inspect
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TypeVar
@@ -74,6 +74,11 @@ def visible(text: str) -> str:
 
 def say(message: str) -> None:
     print(visible(message), file=sys.stderr, flush=True)
+
+
+def say_unreadable(problems: Iterable[tuple[str, str]]) -> None:
+    for path, problem in problems:
+        say(f"cannot read {path}: {problem}")
 
 
 def finish(failures: Sequence[str], unreadable: int) -> NoReturn:
