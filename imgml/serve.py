@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from imgml.data.decode import Limits, decode
+from imgml.data.types import PathLike
 from imgml.errors import ImgmlError, UnreadableImage
 from imgml.inference.predictor import Predictor, as_row
 from imgml.parallel import cores
@@ -28,7 +29,7 @@ _PICTURE_SIDE = 1000
 
 
 def serve(
-    model: str | os.PathLike[str],
+    model: PathLike,
     *,
     host: str = LOOPBACK,
     port: int = 0,

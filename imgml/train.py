@@ -8,6 +8,7 @@ from time import monotonic
 from typing import Any
 
 from imgml.data.decode import DEFAULT_LIMITS, Limits
+from imgml.data.types import PathLike
 from imgml.errors import ImgmlError
 from imgml.fitting import run_folder, training
 from imgml.fitting.checkpoint import Arrays, State, read_checkpoint
@@ -16,7 +17,7 @@ from imgml.fitting.loop import Clock, Progress
 from imgml.fitting.team import Team, joined
 from imgml.models.config import Config
 from imgml.models.folder import CHECKPOINT
-from imgml.models.layers import PathLike, Request
+from imgml.models.layers import Request
 from imgml.models.registry import AMPLE_SECONDS_AN_IMAGE
 from imgml.models.sections import Tower
 

@@ -141,3 +141,11 @@ def test_unreadable_file_is_named_and_the_rest_is_written():
 def test_help_lists_ops_and_a_wrong_one_names_the_nearest(colours):
     assert "rotate:degrees=15" in imgml("augment", "--help").stdout
     assert "Did you mean 'rotate.degrees'" in imgml("augment", colours, "--out", "o", "--op", "rotate:degree=3").stderr
+
+
+def test_other_columns_follow_a_name_whose_accent_is_spelt_apart():
+    colour_dataset("d", 3)
+    Path("d/red/0.png").rename("d/red/cafe\u0301.png")
+    Path("d/labels.csv").write_text("path,label,author\nred/caf\u00e9.png,red,Ann\n", encoding="utf-8")
+    augment("d", "out")
+    assert {row["author"] for row in rows_of("out") if "caf" in row["path"]} == {"Ann"}

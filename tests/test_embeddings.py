@@ -55,14 +55,14 @@ def test_an_embedding_does_not_depend_on_its_batch(tower):
     assert np.allclose(runner(images)[1], runner(images[1:2])[0], atol=1e-5)
 
 
-def test_files_are_cached_by_content_and_unreadable_ones_are_named(tower, monkeypatch):
+def test_files_are_cached_by_content_and_an_unreadable_one_says_why(tower, monkeypatch):
     first = Embedder.tower(tower).of_file(save(picture(seed=71), "a.png"))
     shutil.copy("a.png", "renamed.png")
     Path("empty.png").touch()
     monkeypatch.setattr(Embedder, "of_image", never)
-    (_, again), (name, problem) = Embedder.tower(tower).of_files(["renamed.png", "empty.png"])
-    assert np.array_equal(again, first)
-    assert name == "empty.png" and isinstance(problem, UnreadableImage)
+    assert np.array_equal(Embedder.tower(tower).of_file("renamed.png"), first)
+    with pytest.raises(UnreadableImage, match="empty"):
+        Embedder.tower(tower).of_file("empty.png")
 
 
 def test_a_name_is_read_as_a_caption_would_spell_it(tower):

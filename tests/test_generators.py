@@ -11,8 +11,9 @@ import imgml as package
 from imgml import wcag
 from imgml.augment import generate
 from imgml.data.dataset import read_dataset
+from imgml.data.svg import bundled_fonts
 from imgml.errors import ImgmlError
-from imgml.synth import GENERATORS, make_generator
+from imgml.synth import GENERATORS, fonts, make_generator
 from imgml.train import train
 
 
@@ -94,3 +95,10 @@ def test_each_baseline_trains_and_answers(file, colours):
     predictor = package.load(train(config=file, settings=settings))
     [row] = predictor.predict(examples("captcha", 1, style="plain")[0].image)
     assert row["label"] in predictor.labels or set(row["label"]) <= set(predictor.labels)
+
+
+def test_a_face_of_symbols_is_not_legible_whatever_its_name():
+    def legibility(file):
+        return fonts.legibility(fonts.Face(str(bundled_fonts() / file), "Friendly", 400, True))
+
+    assert legibility("cmex10.ttf") < 0.3 < 0.7 < legibility("DejaVuSerif-Italic.ttf")

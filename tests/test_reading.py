@@ -7,7 +7,7 @@ import pytest
 from helpers import banner, imgml, save
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 import imgml as package
 from imgml.augment import generate
@@ -16,7 +16,7 @@ from imgml.errors import ImgmlError
 from imgml.evaluate import evaluate
 from imgml.tasks import Answer, Outcome, ctc
 from imgml.tasks.read import Read
-from imgml.tasks.text_views import Glyphs
+from imgml.tasks.text_views import Glyphs, Line
 from imgml.train import train
 
 
@@ -160,3 +160,27 @@ def test_command_line_keeps_leading_zeros_and_annotates():
     )
     assert '"label": "0042"' in result.stdout
     assert Image.open(Path("out/a.png")).width > Image.open("a.png").width
+
+
+def spread_out(text, lines):
+    image = banner(text="     ".join(text), size=20, extent=(700, 90), position=(200, 35))
+    for ends in lines:
+        ImageDraw.Draw(image).line(ends, "black")
+    return image
+
+
+def test_close_up_is_the_same_size_with_stray_lines_and_narrows_the_gaps():
+    lines = [(5, 3, 690, 20), (10, 88, 600, 70)]
+    [clean], [lined] = (Line(close_up=True)(np.asarray(spread_out("K7R4", own))) for own in ([], lines))
+    assert clean.pixels.shape == lined.pixels.shape
+    assert clean.pixels.shape[1] < 0.8 * Line()(np.asarray(spread_out("K7R4", [])))[0].pixels.shape[1]
+    assert read("captcha", spread_out("K7R4", lines))["label"] == "K7R4"
+
+
+def test_close_up_keeps_characters_of_one_pixel_diagonals():
+    image = Image.new("RGB", (300, 60), "white")
+    for ends in ((100, 25, 100, 35), (160, 25, 170, 35), (160, 35, 170, 25)):  # An I and, far from it, an X.
+        ImageDraw.Draw(image).line(ends, "black")
+    [view] = Line(close_up=True)(np.asarray(image))
+    inked = view.pixels.min(axis=(0, 2)) < 160
+    assert [key for key, _ in itertools.groupby(inked)].count(True) == 2

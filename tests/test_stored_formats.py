@@ -1,5 +1,6 @@
 """What a release wrote must always open. Add to tests/stored/ when a format changes, and never rewrite it."""
 
+import json
 import re
 import shutil
 
@@ -10,6 +11,8 @@ from helpers import ROOT, TINY, colour_dataset, picture
 import imgml
 from imgml.data.dataset import read_dataset
 from imgml.evaluate import evaluate
+from imgml.models.folder import read_manifest
+from imgml.tasks.text_views import Line
 from imgml.train import train
 from imgml.tune import tune
 
@@ -22,6 +25,13 @@ def test_model_of_format_1_predicts_is_scored_and_trains_on():
     assert [row["label"] for row in rows] == ["red", "green", "blue"]
     assert evaluate(data, model)["excluded"] > 12
     assert imgml.load(train(data, model=model, settings={"train.steps": 1})).labels == ("blue", "green", "red")
+
+
+def test_reader_of_format_1_keeps_its_own_views(tmp_path):
+    views = {"kind": "line", "height": 40, "stretch": 1.0}
+    manifest = {"format": 1, "task": "read", "views": views, "labels": ["a"], "calibration": {}}
+    (tmp_path / "model.json").write_text(json.dumps(manifest))
+    assert read_manifest(tmp_path).views == Line(40, 1.0, close_up=False)
 
 
 def test_study_of_format_1_goes_on():

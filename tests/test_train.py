@@ -231,3 +231,16 @@ def test_run_that_the_clock_cuts_inside_a_leg_still_repeats(colours, monkeypatch
         timed = train(colours, settings=TINY | {"train.steps": 100}, time="60s", out="timed", on_progress=steps.append)
     assert yaml.safe_load((timed / "config.yaml").read_text())["train"]["steps_cut"] == 2
     assert same_weights(train(config=timed / "config.yaml"), timed)
+
+
+def test_a_star_renames_every_label_that_is_not_named(colours):
+    for rest, labels in (("cool", ("cool", "warm")), ("", ("blue", "warm"))):
+        rename = {"red": "warm", "*": rest} | ({} if rest else {"blue": "blue"})
+        folder = train(settings=TINY | {"data": {"path": colours, "rename": rename}, "train.steps": 1})
+        assert package.load(folder).labels == labels
+
+
+def test_fine_tuning_that_only_does_harm_keeps_the_starting_weights(colours, model, caplog):
+    harmful = {"train.steps": 2, "train.learning_rate": 30, "train.head_learning_rate": 30}
+    assert same_weights(train(colour_dataset("d", 40, first_seed=5000), model=model, settings=harmful), model)
+    assert "kept as they were" in caplog.text

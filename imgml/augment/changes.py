@@ -1,6 +1,5 @@
 """Which ops a copy goes through, and with which random choices."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,11 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from imgml.data.types import Example, Sample
+from imgml.data.types import Example, PathLike, Sample
 from imgml.errors import ImgmlError
 from imgml.ops import Op, apply, parse_op
-
-PathLike = str | os.PathLike[str]
 
 # These leave any label true: nothing is mirrored, recoloured or cut away.
 _GENTLE = ("rotate:degrees=5", "stretch:factor=1.15", "brightness:amount=0.15")

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from imgml.augment.changes import Changes, PathLike
+from imgml.augment.changes import Changes
 from imgml.augment.output import new_dataset, write_image, write_labels
 from imgml.data.dataset import no_labels_error, read_dataset
 from imgml.data.decode import DEFAULT_LIMITS, Limits, content_hash, decode, read_bytes
-from imgml.data.labels import LABELS_FILE, Row, read_labels
+from imgml.data.labels import LABELS_FILE, Row, file_key, read_labels, rows_by_file
 from imgml.data.survey import survey
-from imgml.data.types import Box, Example, Sample
+from imgml.data.types import Box, Example, PathLike, Sample
 from imgml.errors import ImgmlError, UnreadableImage, counted
 from imgml.parallel import ordered_map
 
@@ -138,16 +138,15 @@ def _plans(samples: Sequence[Sample], counts: Sequence[int], data: Path) -> list
     plans = []
     for sample, path, name, count in zip(samples, paths, names, counts, strict=True):
         stems = (f"{name.with_suffix('')}.copy{number}" for number in itertools.count(1))
-        plans.append(_Plan(sample, name, [unused(stems, [".jpg", ".png"]) for _ in range(count)], cells.get(path, {})))
+        copy_stems = [unused(stems, [".jpg", ".png"]) for _ in range(count)]
+        plans.append(_Plan(sample, name, copy_stems, cells.get(file_key(path), {})))
     return plans
 
 
 def _other_cells(data: Path) -> dict[str, Row]:
     files = [*data.glob(f"*/{LABELS_FILE}"), *data.glob(LABELS_FILE)] if data.is_dir() else [data]
-    tables = {file: read_labels(file) for file in files if file.suffix.lower() not in (".json", ".jsonl")}
-    return {
-        os.path.abspath(file.parent / path): row for file, table in tables.items() for path, row in table.rows.items()
-    }
+    tables = (file for file in files if file.suffix.lower() not in (".json", ".jsonl"))
+    return {key: row for file in tables for key, row in rows_by_file(file, read_labels(file)).items()}
 
 
 def _write(plan: _Plan, folder: Path, changes: Changes, limits: Limits) -> list[_Written] | UnreadableImage:

@@ -1,6 +1,5 @@
 """Writes a generator's images as a dataset."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from imgml.augment.output import new_dataset, write_image, write_labels
 from imgml.data.dataset import TRUTH_FILE
 from imgml.data.text_files import write_json_lines
 from imgml.data.text_lines import INK
-from imgml.data.types import Example
+from imgml.data.types import Example, PathLike
 from imgml.errors import ImgmlError
 from imgml.ops import apply, parse_op
 from imgml.parallel import ordered_map
@@ -22,7 +21,7 @@ _MASKS = ".masks"  # Hidden, or the masks would be taken for images of the datas
 
 
 def generate(
-    generator: str, out: str | os.PathLike[str], count: int, *, ops: Iterable[str] = (), seed: int = 0, **settings: Any
+    generator: str, out: PathLike, count: int, *, ops: Iterable[str] = (), seed: int = 0, **settings: Any
 ) -> Path:
     """Write `count` images from `captcha`, `digits` or `contrast`. `settings` are the generator's, such as `style`."""
     example_at = examples_of(generator, settings, ops, seed)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,28 +12,39 @@ from imgml.data.dataset import BOXES_FILE
 from imgml.data.labels import LABELS_FILE, Row, editing_labels
 from imgml.data.text_files import write_json_lines
 from imgml.data.types import Box, Pixels
+from imgml.data.whole_files import claimed
 from imgml.errors import ImgmlError
+
+_DRAFT = ".imgml-draft"
 
 
 @contextmanager
 def new_dataset(out: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Yields a hidden folder to fill, which then takes the name `out`."""
     refuse_inside(out, inputs)
-    if out.exists() and (not out.is_dir() or any(path.name != ".DS_Store" for path in out.iterdir())):
-        raise ImgmlError(f"'{out}' already holds files. Choose another --out.")
+    _require_empty(out)
     # An empty folder that is already there may be a mount or a shell's working folder, so it is filled, not replaced.
     in_place = out.exists()
-    draft = (out if in_place else out.parent) / f".imgml-{uuid.uuid4().hex}"
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-        if in_place:
-            for path in sorted(draft.iterdir(), key=lambda path: path.name == LABELS_FILE):
-                path.rename(out / path.name)
-        else:
-            draft.rename(out)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    draft = out / _DRAFT if in_place else out.with_name(f".{out.name}{_DRAFT}")
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    with claimed(Path(f"{draft}.lock"), out):
+        _require_empty(out)  # Another run may just have ended.
+        shutil.rmtree(draft, ignore_errors=True)  # That of a run which was killed.
+        draft.mkdir()
+        try:
+            yield draft
+            if in_place:
+                for path in sorted(draft.iterdir(), key=lambda path: path.name == LABELS_FILE):
+                    path.rename(out / path.name)
+            else:
+                draft.rename(out)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _require_empty(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or set(os.listdir(out)) - {".DS_Store", _DRAFT, f"{_DRAFT}.lock"}):
+        raise ImgmlError(f"'{out}' already holds files. Choose another --out.")
 
 
 def refuse_inside(out: Path, inputs: Iterable[Path]) -> None:

@@ -9,13 +9,13 @@ from typing import Any
 
 from PIL import Image, ImageDraw
 
-from imgml.augment.changes import Changes, PathLike
+from imgml.augment.changes import Changes
 from imgml.augment.generated import examples_of
 from imgml.augment.output import refuse_inside
 from imgml.data.dataset import read_dataset
 from imgml.data.decode import DEFAULT_LIMITS, Limits, content_hash, decode, flatten, read_bytes
 from imgml.data.own_pictures import write_own_picture
-from imgml.data.types import Example, Sample
+from imgml.data.types import Example, PathLike, Sample
 from imgml.errors import ImgmlError, UnreadableImage
 from imgml.tasks.drawing import NEUTRAL, font
 

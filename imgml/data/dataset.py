@@ -11,7 +11,7 @@ from typing import Any
 
 from imgml.data.labels import FLAGS, LABELS_FILE, Row, file_key, read_labels
 from imgml.data.text_files import read_json_lines, read_text
-from imgml.data.types import Box, Sample, Split
+from imgml.data.types import Box, PathLike, Sample, Split
 from imgml.data.walk import find_images
 from imgml.errors import ImgmlError, listed
 
@@ -20,7 +20,7 @@ BOXES_FILE, TRUTH_FILE = "boxes.jsonl", "truth.jsonl"
 _SPLITS: dict[str, Split] = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 
 
-def read_dataset(data: str | os.PathLike[str], labels_from_names: bool = False) -> list[Sample]:
+def read_dataset(data: PathLike, labels_from_names: bool = False) -> list[Sample]:
     """All of a dataset's images but the discarded ones. An unlabelled image has the label None."""
     path = Path(data)
     if not path.exists():
@@ -31,7 +31,7 @@ def read_dataset(data: str | os.PathLike[str], labels_from_names: bool = False) 
     return samples
 
 
-def no_labels_error(data: str | os.PathLike[str]) -> ImgmlError:
+def no_labels_error(data: PathLike) -> ImgmlError:
     return ImgmlError(
         f"the images in '{data}' have no labels. Put them in a folder for each class, list them in {LABELS_FILE}, "
         "or pass --labels-from-names if each file is named for its label."

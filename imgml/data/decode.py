@@ -14,14 +14,14 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from imgml.data.types import Pixels
+from imgml.data.types import PathLike, Pixels
 from imgml.errors import UnreadableImage
 from imgml.wcag import Colour
 
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
 
-ImageLike = str | os.PathLike[str] | bytes | Image.Image | Pixels
+ImageLike = PathLike | bytes | Image.Image | Pixels
 WHITE: Colour = (255, 255, 255)
 
 # Pillow knows more, but some of those (EPS) run other programs on the file.
@@ -37,7 +37,7 @@ class Limits:
 DEFAULT_LIMITS = Limits()
 
 
-def read_bytes(path: str | os.PathLike[str], limits: Limits = DEFAULT_LIMITS) -> bytes:
+def read_bytes(path: PathLike, limits: Limits = DEFAULT_LIMITS) -> bytes:
     try:
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):

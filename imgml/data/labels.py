@@ -4,16 +4,16 @@ import csv
 import io
 import os
 import re
-import shutil
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import SimpleNamespace
 
 from imgml.data.text_files import escape_cell, read_text, unescape_cell
 from imgml.data.walk import IMAGE_SUFFIXES
+from imgml.data.whole_files import replacing
 from imgml.errors import ImgmlError, listed
 
 LABELS_FILE = "labels.csv"
@@ -49,6 +49,12 @@ class Table:
 def file_key(path: str | Path) -> str:
     """The same for each spelling of a path. macOS spells accents apart from their letters; editors do not."""
     return unicodedata.normalize("NFC", os.path.normcase(os.path.abspath(path)))
+
+
+def rows_by_file(file: Path, table: Table) -> dict[str, Row]:
+    """The rows of the table in `file`, by the `file_key` of their images."""
+    folder = os.path.abspath(file.parent)
+    return {file_key(os.path.join(folder, path)): row for path, row in table.rows.items()}
 
 
 def read_labels(path: Path) -> Table:
@@ -106,7 +112,8 @@ class LabelsFile:
             self._encode(table.changed if reusable else table.rows)
             table.changed.clear()
             content = "".join([*self._as_lines([table.columns]), *map(self._lines.__getitem__, table.rows)]).encode()
-            _replace(self.path, content)
+            with replacing(self.path, locked=True) as stream:
+                stream.write(content)
             self._content = content
 
     def _current(self) -> Table:
@@ -126,28 +133,6 @@ class LabelsFile:
         writer = csv.writer(SimpleNamespace(write=lines.append), "excel-tab" if self.path.suffix == ".tsv" else "excel")
         writer.writerows([cell and escape_cell(cell) for cell in cells] for cells in records)
         return lines
-
-
-def _replace(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.new")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(OSError):  # There is no file yet, or its disk has no permissions.
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    with suppress(OSError):  # Windows cannot open a folder, and needs no such step for the new name to last.
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
 
 
 def _records(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:

@@ -1,11 +1,11 @@
 """Pictures that imgml draws for people to look at. They are marked, so that a rerun replaces them and nothing else."""
 
-import uuid
 from pathlib import Path
 
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
+from imgml.data.whole_files import replacing
 from imgml.errors import ImgmlError
 
 _MARK = "imgml"
@@ -25,9 +25,5 @@ def write_own_picture(picture: Image.Image, target: Path, flag: str) -> None:
     info = PngInfo()
     info.add_text("Software", _MARK)
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex}")
-    try:
-        picture.save(draft, "PNG", pnginfo=info, compress_level=1)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(target) as stream:
+        picture.save(stream, "PNG", pnginfo=info, compress_level=1)

@@ -1,6 +1,6 @@
 """Opens a dataset's images once: which can be read, which are copies, and which split each belongs to."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -26,6 +26,16 @@ class Record:
     """None where only an exact copy counts as a copy."""
     origin: int = 0
     """Which of the surveyed datasets it is from."""
+    family: int = 0
+    """The same for images that must stay on one side of any split: copies, and the members of a named group."""
+
+
+def families(records: Sequence[Record]) -> list[list[int]]:
+    """The positions of the records, by family."""
+    members = defaultdict(list)
+    for position, record in enumerate(records):
+        members[record.family].append(position)
+    return list(members.values())
 
 
 @dataclass
@@ -106,15 +116,18 @@ def survey(
         records = [replace(record, thumbnail=None) if i in alike else record for i, record in enumerate(records)]
     found.copies = [[records[i] for i in members] for members in clusters(len(records), pairs) if len(members) > 1]
 
-    groups = clusters(len(records), [*pairs, *same_value_pairs([sample.group for sample in readable])])
+    # An augmented copy's group is its original's hash.
+    groups = clusters(len(records), [*pairs, *same_value_pairs([r.sample.group or r.hash for r in records])])
     missing = [_HELD_OUT - {sample.split for sample in samples} for samples in datasets]
     may_join = [
         _NOWHERE if record.hash in keep_in_training or record.sample.labelled_by == "model" else missing[record.origin]
         for record in records
     ]
+    splits = assign_splits(readable, hashes, groups, may_join, by_class)
+    family = {member: number for number, members in enumerate(groups) for member in members}
     found.records = [
-        replace(record, sample=replace(record.sample, split=split))
-        for record, split in zip(records, assign_splits(readable, hashes, groups, may_join, by_class), strict=True)
-        if split
+        replace(record, sample=replace(record.sample, split=splits[index]), family=family[index])
+        for index, record in enumerate(records)
+        if splits[index]
     ]
     return found

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from imgml.data.whole_files import write_whole
 from imgml.errors import ImgmlError
 
 
@@ -40,8 +41,7 @@ def read_json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def write_json_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(f"{json.dumps(row)}\n" for row in rows)
+    write_whole(path, (f"{json.dumps(row)}\n" for row in rows))
 
 
 def escape_cell(text: str) -> str:

@@ -1,10 +1,13 @@
 """What flows from a dataset to a model."""
 
+import os
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+PathLike = str | os.PathLike[str]
 
 Pixels = NDArray[Any]
 """Height by width by 3 (RGB) or 4 (RGBA) bytes: upright, in sRGB."""

@@ -1,12 +1,12 @@
 """Score a model on images that it has never seen, or a config by cross-validation, and check the scores."""
 
 import logging
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from imgml.data.decode import DEFAULT_LIMITS, Limits
+from imgml.data.types import PathLike
 from imgml.errors import ImgmlError, counted, suggest
 from imgml.evaluate.baseline import Baseline, reasons
 from imgml.evaluate.held_out import HeldOut
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from imgml.fitting.loop import Progress
 
 log = logging.getLogger(__name__)
-PathLike = str | os.PathLike[str]
 _SUITE = "imgml evaluate"
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from imgml.data.text_files import read_json
+from imgml.data.types import PathLike
 from imgml.errors import ImgmlError, counted
 from imgml.evaluate.scored import Scored
 from imgml.tasks import Answer, Outcome
@@ -25,7 +26,7 @@ class Baseline:
     """By hash, so that a renamed image is still the same image, and copies of one count once."""
 
     @classmethod
-    def read(cls, file: str | os.PathLike[str]) -> Self:
+    def read(cls, file: PathLike) -> Self:
         content = read_json(Path(file))
         rows = content.get("rows") if isinstance(content, dict) else None
         if not isinstance(rows, list) or not rows or not all(map(_is_row, rows)):

@@ -1,7 +1,6 @@
 """Cross-validation: scores a config, and not one lucky split, by training a model for each part of the data."""
 
 import logging
-import os
 import statistics
 import time
 from collections.abc import Callable, Sequence
@@ -11,7 +10,7 @@ from typing import Any
 
 from imgml.data.decode import Limits
 from imgml.data.survey import Record
-from imgml.data.types import Pixels, Sample
+from imgml.data.types import PathLike, Pixels, Sample
 from imgml.errors import ImgmlError, counted
 from imgml.evaluate.partition import Fold, partition
 from imgml.evaluate.scored import Changes, Scored
@@ -98,7 +97,7 @@ class Folds:
         return load
 
 
-def on_data(config: Config, data: str | os.PathLike[str], labels_from_names: bool) -> Config:
+def on_data(config: Config, data: PathLike, labels_from_names: bool) -> Config:
     """The config with DATA as its only source. If it lists that too, it keeps what it says of it, such as `rename`."""
     sources = (source for source in config.data if isinstance(source, DatasetSection))
     own = next((source for source in sources if source.path.resolve() == Path(data).resolve()), DatasetSection())

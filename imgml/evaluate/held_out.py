@@ -1,12 +1,11 @@
 """Scores a trained model on the images of a dataset that it has never seen."""
 
 import logging
-import os
 from dataclasses import dataclass, field
 
 from imgml.data.dataset import no_labels_error, read_dataset
 from imgml.data.decode import content_hash, read_bytes
-from imgml.data.types import Pixels, Sample
+from imgml.data.types import PathLike, Pixels, Sample
 from imgml.errors import ImgmlError, UnreadableImage, counted
 from imgml.evaluate.scored import Changes, Scored
 from imgml.inference.predictor import Predictor, as_row
@@ -22,7 +21,7 @@ class _AlreadySeen(UnreadableImage):
 
 @dataclass(frozen=True)
 class HeldOut:
-    data: str | os.PathLike[str]
+    data: PathLike
     labels_from_names: bool
     predictor: Predictor
     changes: Changes

@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
-from imgml.data.duplicates import clusters, same_value_pairs
 from imgml.data.splits import assign_splits
-from imgml.data.survey import Record, Survey
+from imgml.data.survey import Record, Survey, families
 from imgml.data.types import Split
 from imgml.errors import ImgmlError
 from imgml.tasks import Task
@@ -29,7 +28,7 @@ class Fold:
 
 def partition(found: Survey, task: Task, count: int, seed: int, can_score: Callable[[Record], bool]) -> list[Fold]:
     """Each image that can be scored is held out once. The others are only ever trained on."""
-    records, groups = found.records, _groups(found)
+    records, groups = found.records, families(found.records)
     samples, hashes = [replace(record.sample, split=None) for record in records], [record.hash for record in records]
     truths = {i: task.truth(record.sample) for i, record in enumerate(records) if can_score(record)}
     may_join = [frozenset[Split]({"val"} if i in truths else ()) for i in range(len(records))]
@@ -45,14 +44,6 @@ def partition(found: Survey, task: Task, count: int, seed: int, can_score: Calla
         return Fold(train, val, [records[i] for i in sorted(held_out)])
 
     return list(map(fold, _parts(truths, groups, count, seed, task.by_class)))
-
-
-def _groups(found: Survey) -> list[list[int]]:
-    """Images that must share a fold: copies, and the members of a named group."""
-    positions = {record.sample.path: position for position, record in enumerate(found.records)}
-    pairs = [(positions[first.sample.path], positions[c.sample.path]) for first, *rest in found.copies for c in rest]
-    pairs += same_value_pairs([record.sample.group or record.hash for record in found.records])
-    return clusters(len(found.records), pairs)
 
 
 def _parts(

@@ -1,7 +1,6 @@
 """Everything that a run needs to go on, in one file that is replaced atomically and holds no pickle."""
 
 import json
-import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
+from imgml.data.whole_files import replacing
 from imgml.errors import ImgmlError
 
 Arrays = dict[str, NDArray[Any]]
@@ -37,12 +37,8 @@ class State:
 
 
 def write_checkpoint(file: Path, state: State, arrays: Arrays) -> None:
-    draft = file.with_name(f".{file.name}.new")
-    with draft.open("wb") as stream:
+    with replacing(file, locked=True) as stream:
         stream.write(safetensors.numpy.save(arrays, {"state": json.dumps(asdict(state))}))
-        stream.flush()
-        os.fsync(stream.fileno())
-    draft.replace(file)
 
 
 def read_checkpoint(file: Path) -> tuple[State, Arrays]:

@@ -16,7 +16,7 @@ from imgml.data.survey import Record, Survey, survey
 from imgml.data.types import Example, Floats, Pixels, Sample, Source
 from imgml.errors import ImgmlError, counted, listed, suggest
 from imgml.models.config import Config
-from imgml.models.sections import DatasetSection, GeneratorSection, Tower
+from imgml.models.sections import THE_REST, DatasetSection, GeneratorSection, Tower, renamed
 from imgml.models.seen import Seen
 from imgml.ops.base import size_of
 from imgml.tasks import TASKS, Task, Views
@@ -73,14 +73,14 @@ class GeneratorSource:
 
     @property
     def labels(self) -> list[str]:
-        renamed = (self.section.rename.get(label, label) for label in self.section.generator.labels)
-        return list(filter(None, renamed))
+        names = ((label, renamed(label, self.section.rename)) for label in self.section.generator.labels)
+        return [new or old for old, new in names if new != ""]
 
     def example(self, index: int, rng: np.random.Generator) -> Example:
         while True:
             example = self.section.generator.example(index, rng)
-            if (renamed := self.section.rename.get(example.label or "")) != "":
-                return replace(example, label=renamed or example.label)
+            if (new := renamed(example.label, self.section.rename)) != "":
+                return replace(example, label=new or example.label)
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ def list_samples(config: Config) -> list[tuple[DatasetSection, list[Sample]]]:
 def _usable(section: DatasetSection, config: Config) -> Iterator[Sample]:
     samples = read_dataset(section.path, section.labels_from_names)
     labels = {sample.label for sample in samples if sample.label}
-    for old in section.rename.keys() - labels:
+    for old in section.rename.keys() - labels - {THE_REST}:
         raise ImgmlError(f"'{section.path}' has no label '{old}' to rename. {suggest(old, sorted(labels))}")
     usable = [sample for sample in samples if TASKS[config.task].learns_from(sample)]
     if not usable:
@@ -154,9 +154,8 @@ def _usable(section: DatasetSection, config: Config) -> Iterator[Sample]:
     if len(usable) < len(samples):
         log.info("%s: left out %s", section.path, counted(len(samples) - len(usable), "unlabelled image"))
     for sample in _at_most(usable, section.most) if section.most else usable:
-        renamed = section.rename.get(sample.label or "")
-        if renamed != "":  # A label renamed to nothing is dropped.
-            yield replace(sample, label=renamed or sample.label)
+        if (new := renamed(sample.label, section.rename)) != "":
+            yield replace(sample, label=new or sample.label)
 
 
 def _at_most(samples: Sequence[Sample], most: int) -> Iterator[Sample]:
@@ -208,7 +207,7 @@ def _generator_sources(config: Config) -> list[GeneratorSource]:
     sources = [GeneratorSource(section) for section in (*own, *rehearsed)]
     for source in sources:
         generator = source.section.generator
-        for old in source.section.rename.keys() - set(generator.labels):
+        for old in source.section.rename.keys() - {*generator.labels, THE_REST}:
             raise ImgmlError(f"there is no generated label '{old}' to rename. {suggest(old, generator.labels)}")
         if not source.labels:
             raise ImgmlError(f"'rename' drops every label of the generator '{generator.kind}'.")

@@ -84,13 +84,13 @@ class Learner:
             raise ImgmlError("the network's output became NaN, so training failed. Lower train.learning_rate.")
         return outcomes
 
-    def seconds_to_save(self) -> float:
-        """A generous guess at validating once more, exporting, scoring the export and ending the process."""
+    def seconds_to_save(self, validations: int) -> float:
+        """A generous guess at that many more validations, exporting, scoring the export and ending the process."""
         began = time.monotonic()
         probed = self.validate(most=_PROBED_IMAGES)
         an_image = (time.monotonic() - began) / max(1, len(probed))
         weights = sum(parameter.numel() for parameter in self.network.parameters())
-        passes = 3.5 if self.bfloat16 else 2  # The export is scored in float32, which is the slower.
+        passes = validations + (2.5 if self.bfloat16 else 1)  # The export is scored in float32, which is the slower.
         return 2.5 + weights * 2e-7 + len(self._corpus.val) * (passes * an_image + self._corpus.seconds_to_read)
 
     def keep_weights(self) -> None:

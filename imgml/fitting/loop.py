@@ -15,7 +15,7 @@ from imgml.fitting.checkpoint import State, write_checkpoint
 from imgml.fitting.corpus import Corpus
 from imgml.fitting.schedule import LEGS, planned_legs, rate_factor
 from imgml.fitting.team import ALONE, Team
-from imgml.inference.scoring import accuracy
+from imgml.inference.scoring import accuracy, is_clearly_below
 from imgml.models.config import Config
 from imgml.parallel import cores
 from imgml.tasks import Outcome, Task
@@ -131,8 +131,7 @@ class Fit:
         state.stale = 0 if improved else state.stale + 1
         state.history.append({"step": state.step, "loss": self._loss, "val_loss": loss, "val_accuracy": right})
         # Later weights have had more training, so they win unless they are worse by more than noise.
-        noise = math.sqrt(max(best, 0) * (1 - best) / len(val)) + 1 / len(val)
-        if right >= best - noise:
+        if not is_clearly_below(right, max(best, 0), len(val)):
             self.learner.keep_weights()
             state.kept_step = state.step
         if self.config.train.patience and state.stale >= self.config.train.patience:

@@ -18,9 +18,12 @@ from imgml.fitting.loop import Clock, Fit, Progress
 from imgml.fitting.saving import save_model
 from imgml.fitting.team import Team
 from imgml.fitting.training import Change
+from imgml.inference.scoring import accuracy, is_clearly_below
 from imgml.models.config import Config
+from imgml.models.folder import read_manifest
+from imgml.models.registry import locate
 from imgml.models.seen import Seen
-from imgml.networks.build import recipe_for, starting_network
+from imgml.networks.build import read_weights, recipe_for, starting_network
 from imgml.networks.devices import pick_device
 from imgml.tasks import Outcome, Task
 from imgml.tasks.base import Row
@@ -56,7 +59,33 @@ class NetworkTraining:
 
     def fit(self, clock: Clock, on_progress: Callable[[Progress], None]) -> list[Outcome]:
         parts = self.learner, self.config, self.task, self.corpus, self.state
-        return Fit(*parts, clock, self.checkpoint, on_progress, self._team).run()
+        outcomes = Fit(*parts, clock, self.checkpoint, on_progress, self._team).run()
+        return self._unless_worse(outcomes) if outcomes and self._started_able else outcomes
+
+    @property
+    def _started_able(self) -> bool:
+        """Whether it started from a model that already had every answer."""
+        init = self.config.init
+        return init not in ("random", "backbone") and read_manifest(locate(init)).task.outputs == self.task.outputs
+
+    def _unless_worse(self, outcomes: list[Outcome]) -> list[Outcome]:
+        """A short run on data that the model already knew can only disturb it. Then go back to how it started."""
+        trained = accuracy(self.task, outcomes)
+        if not is_clearly_below(trained, 1, len(outcomes)):
+            return outcomes
+        self.learner.keep_weights()
+        self.learner.network.load_state_dict(read_weights(locate(self.config.init))[0])
+        before = self.learner.validate()
+        if not is_clearly_below(trained, untrained := accuracy(self.task, before), len(outcomes)):
+            self.learner.restore_kept_weights()
+            return outcomes
+        log.warning(
+            "training took validation from %.1f%% down to %.1f%%, so the weights of '%s' are kept as they were",
+            *(100 * untrained, 100 * trained, self.config.init),
+        )
+        self.learner.keep_weights()
+        self.state.kept_step = 0
+        return before
 
     def calibrated(self, outcomes: Sequence[Outcome]) -> Task:
         return self.task.calibrated(outcomes)
@@ -69,7 +98,7 @@ class NetworkTraining:
         return self.learner.outcomes(task, records, load)
 
     def seconds_to_save(self) -> float:
-        return self.learner.seconds_to_save()
+        return self.learner.seconds_to_save(validations=1 + self._started_able)
 
     def save(self, folder: Path, outcomes: Sequence[Outcome]) -> float | None:
         if (patience := self.config.train.patience) and self.state.stale >= patience:

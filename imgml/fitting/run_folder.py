@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
+from imgml.data.types import PathLike
+from imgml.data.whole_files import claimed, draft_of
 from imgml.errors import ImgmlError, listed
 from imgml.models.folder import CHECKPOINT, UNFINISHED, unfinished_verb
 from imgml.models.layers import Request
@@ -18,11 +18,11 @@ from imgml.models.registry import MANIFEST, RUNS
 
 log = logging.getLogger(__name__)
 _LOCK, _STAGING = ".lock", ".staging"
-_OURS = {_LOCK, _STAGING, f".{CHECKPOINT}.new", ".DS_Store"}
+_OURS = {_LOCK, _STAGING, draft_of(Path(CHECKPOINT)).name, ".DS_Store"}
 
 
 @contextmanager
-def for_run(verb: str, out: str | os.PathLike[str] | None, resume: bool, request: Request) -> Iterator[Path]:
+def for_run(verb: str, out: PathLike | None, resume: bool, request: Request) -> Iterator[Path]:
     """The folder that `train` or `tune` works in, held against other runs."""
     folder = Path(out) if out else _newest_unfinished_run(verb) if resume else _new_run_folder(request.resolve().model)
     with _claimed(verb, folder, resume):
@@ -63,20 +63,13 @@ def _claimed(verb: str, folder: Path, resume: bool) -> Iterator[None]:
     if others and not unfinished:
         raise ImgmlError(f"'{folder}' holds other files ({listed(others, most=3)}). Choose another --out.")
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / _LOCK)
     try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise ImgmlError(f"another run is using '{folder}'. Choose another --out.") from None
-    try:
-        if unfinished and not resume:
-            raise ImgmlError(f"'{folder}' holds an unfinished run. Add --resume to go on, or choose another --out.")
-        yield
+        with claimed(folder / _LOCK, folder):
+            if unfinished and not resume:
+                raise ImgmlError(f"'{folder}' holds an unfinished run. Add --resume to go on, or choose another --out.")
+            yield
     finally:
-        shutil.rmtree(folder / _STAGING, ignore_errors=True)
-        lock.release()
         with suppress(OSError):
-            (folder / _LOCK).unlink(missing_ok=True)
             folder.rmdir()
 
 
@@ -86,12 +79,15 @@ def publishing(folder: Path) -> Iterator[Path]:
     staging = folder / _STAGING
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir()
-    yield staging
-    for file in filter(Path.is_file, staging.rglob("*")):
-        with file.open("rb+") as stream:
-            os.fsync(stream.fileno())
-    for path in sorted(staging.iterdir(), key=lambda path: path.name == MANIFEST):
-        shutil.rmtree(folder / path.name, ignore_errors=True)
-        path.replace(folder / path.name)
+    try:
+        yield staging
+        for file in filter(Path.is_file, staging.rglob("*")):
+            with file.open("rb+") as stream:
+                os.fsync(stream.fileno())
+        for path in sorted(staging.iterdir(), key=lambda path: path.name == MANIFEST):
+            shutil.rmtree(folder / path.name, ignore_errors=True)
+            path.replace(folder / path.name)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
     for marker in UNFINISHED.values():
         (folder / marker).unlink(missing_ok=True)

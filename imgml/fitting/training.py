@@ -67,13 +67,12 @@ def start(
         return corpus
 
     if isinstance(config.network, Tower):
-        from imgml.fitting.head_training import HeadTraining
+        from imgml.fitting.zero_shot import ZeroShot
 
         refuse_torchrun("fitting a zero-shot head", "Run it in one process.")
         if device not in ("auto", "cpu"):
             raise ImgmlError(f"a zero-shot head is fitted on the CPU, not on '{device}'. Leave out --device.")
-        head = HeadTraining.start(config, datasets, limits)
-        assert isinstance(head, HeadTraining)
+        head = ZeroShot.start(config, datasets, limits)
         head.corpus = prepared(head.corpus)
         head.task.check_precisions(config.train.min_precision)
         return head

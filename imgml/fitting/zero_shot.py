@@ -8,13 +8,14 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import safetensors.numpy
 
 from imgml.data.decode import Limits, content_hash
 from imgml.data.survey import Record
-from imgml.data.types import Floats, Pixels, Sample
+from imgml.data.types import Floats, Pixels
 from imgml.errors import ImgmlError, counted, listed
 from imgml.fitting.checkpoint import State
 from imgml.fitting.corpus import Corpus, DatasetSource, Feed, class_weights, gather
@@ -22,6 +23,7 @@ from imgml.fitting.head import Classes, Head, fit_head
 from imgml.fitting.loop import Clock, Progress
 from imgml.fitting.named_head import Earlier, class_names, starting_head
 from imgml.fitting.saving import save_folder
+from imgml.fitting.training import Change, Datasets
 from imgml.inference.embeddings import Embedder
 from imgml.inference.predictor import Predictor
 from imgml.inference.runners import Chain, OnnxRunner
@@ -29,12 +31,13 @@ from imgml.models import folder as model_folder
 from imgml.models.config import Config
 from imgml.models.encoders import Encoder
 from imgml.models.registry import locate
-from imgml.models.sections import DatasetSection, Tower
+from imgml.models.sections import Tower
 from imgml.models.seen import Seen
 from imgml.networks.graphs import head_graph, serialised
 from imgml.ops import apply
 from imgml.parallel import cores, ordered_map
-from imgml.tasks import TASKS, Outcome, Task
+from imgml.tasks import TASKS, Answer, Outcome, Task
+from imgml.tasks.base import Row
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +58,7 @@ class _Draw:
 
 @dataclass
 class ZeroShot:
-    """A zero-shot model on its way from a config to a folder. `fit` exports nothing, so trials and folds are cheap."""
+    """The `Training` of a zero-shot head. Its trials and folds share one tower, and that tower's cached embeddings."""
 
     config: Config
     embedder: Embedder
@@ -67,9 +70,7 @@ class ZeroShot:
     """The training examples that the head was fitted to."""
 
     @classmethod
-    def start(
-        cls, config: Config, datasets: Sequence[tuple[DatasetSection, list[Sample]]], limits: Limits
-    ) -> "ZeroShot":
+    def start(cls, config: Config, datasets: Datasets, limits: Limits) -> Self:
         section = config.network
         assert isinstance(section, Tower)
         folder = None if config.init == "backbone" else locate(config.init)
@@ -90,11 +91,33 @@ class ZeroShot:
             log.info("kept, with no image to learn from: %s", listed(unseen))
         return cls(config, embedder, corpus, task, head, seen)
 
-    def fit(self, clock: Clock, on_progress: Callable[[Progress], None] = lambda progress: None) -> list[Outcome]:
+    @property
+    def history(self) -> list[Row]:
+        return []
+
+    def again(self, config: Config, corpus: Corpus) -> Self:
+        assert isinstance(config.network, Tower)
+        earlier = None if config.init == "backbone" else Earlier.read(locate(config.init))
+        head = starting_head(self.task.labels, config.network, earlier, self.embedder)
+        corpus = replace(corpus, images=self.corpus.images)  # They are decoded for the tower, whatever the config.
+        return replace(self, config=replace(config, views=self.embedder.views), corpus=corpus, head=head, steps=0)
+
+    def calibrated(self, outcomes: Sequence[Outcome]) -> Task:
+        """A fold's few validation images cannot better the tower's own confidences."""
+        return self.task
+
+    def outcomes(self, task: Task, records: Sequence[Record], change: Change | None = None) -> list[Outcome]:
+        model = replace(self, task=task)
+        if change is None:
+            return list(ordered_map(model._outcome, records))
+        answers = model._predictor().answers(records, lambda r: change(self.corpus.images.original(r), r.hash))
+        return [Outcome(record.sample, answer) for record, answer in answers if isinstance(answer, Answer)]
+
+    def fit(self, clock: Clock, on_progress: Callable[[Progress], None]) -> list[Outcome]:
         """Refine the head, and return its outcomes on the validation images."""
         assert isinstance(self.config.network, Tower)
         if clock.budget:
-            clock.reserve = self._seconds_to_finish()
+            clock.reserve = self.seconds_to_save()
             if clock.left <= 0:
                 raise ImgmlError(f"loading and saving alone take {clock.spent + clock.reserve:.0f}s. Give more --time.")
         if draws := self._draws():
@@ -105,7 +128,7 @@ class ZeroShot:
             self.head = fit_head(embeddings, targets, classes, self.head, pull, weights, whiten=True)
         return list(ordered_map(self._outcome, self.corpus.val))
 
-    def predictor(self) -> Predictor:
+    def _predictor(self) -> Predictor:
         """The model as it stands, uncalibrated."""
         graph = head_graph(self.head.weights, self.head.bias, self.head.owners, temperature=1, encoder=None)
         runner = Chain(self.embedder.runner, OnnxRunner(graph.SerializeToString()))
@@ -192,7 +215,7 @@ class ZeroShot:
             weights *= by_class[targets]
         return weights / weights.sum() * sum(not draw.epoch for draw in draws)
 
-    def _seconds_to_finish(self) -> float:
+    def seconds_to_save(self) -> float:
         """A generous guess at fitting, validating, writing the model and scoring what was written."""
         began, graph = time.monotonic(), self.embedder.graph
         self.embedder.of_image(np.zeros((1, 1, 3), np.uint8))

@@ -1,25 +1,22 @@
 """Images and texts as vectors of length 1, from a pretrained network. Only the first use imports PyTorch."""
 
 import logging
-import os
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
 from imgml.data.cache import cache_folder
 from imgml.data.decode import DEFAULT_LIMITS, Limits, content_hash, decode, read_bytes
-from imgml.data.types import Floats, Pixels
-from imgml.errors import ImgmlError, UnreadableImage, counted
+from imgml.data.types import Floats, PathLike, Pixels
+from imgml.errors import ImgmlError, counted
 from imgml.inference.embedding_cache import VectorStore, exported_once
 from imgml.inference.runners import OnnxRunner
 from imgml.models.encoders import DEFAULT_BACKBONE, DEFAULT_MERGE, DEFAULT_TOWER, TEMPLATES, Encoder
-from imgml.parallel import ordered_map
 from imgml.tasks.views import Resize
 
 log = logging.getLogger(__name__)
-File = TypeVar("File", bound=str | os.PathLike[str])
 
 
 class Embedder:
@@ -58,22 +55,9 @@ class Embedder:
         cached = self._images.get(digest)
         return self._images.put(digest, self.of_image(load())) if cached is None else cached
 
-    def of_file(self, path: str | os.PathLike[str]) -> Floats:
+    def of_file(self, path: PathLike) -> Floats:
         data = read_bytes(path, self._limits)
         return self.of_content(content_hash(data), lambda: decode(data, self.views.decode_side, self._limits))
-
-    def of_files(
-        self, paths: Iterable[File], workers: int | None = None
-    ) -> Generator[tuple[File, Floats | UnreadableImage], None, None]:
-        """Each path, in order, with its embedding or with why it has none."""
-
-        def attempt(path: File) -> tuple[File, Floats | UnreadableImage]:
-            try:
-                return path, self.of_file(path)
-            except UnreadableImage as error:
-                return path, error.with_traceback(None)
-
-        return ordered_map(attempt, paths, workers)
 
     def of_texts(self, texts: Sequence[str]) -> Floats:
         if not self.encoder.reads_text:

@@ -1,7 +1,6 @@
 """The only way to a prediction: views, a runner and a task."""
 
 import logging
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from imgml.data.decode import DEFAULT_LIMITS, ImageLike, Limits, decode
-from imgml.data.types import Floats, Pixels
+from imgml.data.types import Floats, PathLike, Pixels
 from imgml.errors import UnreadableImage
 from imgml.inference.inputs import Inputs, expand
 from imgml.inference.runners import Chain, OnnxRunner, Runner, TorchRunner
@@ -38,7 +37,7 @@ class Predictor:
     @classmethod
     def load(
         cls,
-        model: str | os.PathLike[str] | None = None,
+        model: PathLike | None = None,
         *,
         device: str = "cpu",
         limits: Limits = DEFAULT_LIMITS,

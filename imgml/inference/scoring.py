@@ -101,3 +101,8 @@ class Requirement:
         if _COMPARISONS[self.comparison](round(value := self.value(metrics), 12), round(self.bound, 12)):
             return []
         return [f"{self.metric} is {value:.6g}, and must be {self.comparison} {self.bound:g}"]
+
+
+def is_clearly_below(score: float, best: float, images: int) -> bool:
+    """Whether one accuracy is under another by more than the noise of so few images."""
+    return score < best - math.sqrt(best * (1 - best) / images) - 1 / images

@@ -1,8 +1,8 @@
 """Label images: in the browser with a model's help, or with no person at all. Check the labels that there are."""
 
-import os
 from typing import Any
 
+from imgml.data.types import PathLike
 from imgml.label.api import routes
 from imgml.label.auditing import audit
 from imgml.label.auto import auto_label
@@ -14,7 +14,7 @@ from imgml.web.server import Server
 __all__ = ["audit", "auto_label", "label"]
 
 
-def label(data: str | os.PathLike[str], *, port: int = 0, **settings: Any) -> Server:
+def label(data: PathLike, *, port: int = 0, **settings: Any) -> Server:
     """Start the labelling page on loopback, and return the running server. `settings` are those of `open_job`."""
     job = open_job(data, **settings)
     require_writable(job.ledger, job.data)

@@ -1,7 +1,6 @@
 """Finds labels that are likely to be wrong."""
 
 import logging
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 
 from imgml.data.dataset import no_labels_error
 from imgml.data.survey import Survey, survey
-from imgml.data.types import Floats
+from imgml.data.types import Floats, PathLike
 from imgml.errors import ImgmlError, counted, listed
 from imgml.label.advisers import RANKS, Adviser, Guesses, Lessons
 from imgml.label.job import Job, open_job
@@ -36,7 +35,7 @@ class Audit:
         return list(self.findings.values())
 
 
-def audit(data: str | os.PathLike[str], **settings: Any) -> Audit:
+def audit(data: PathLike, **settings: Any) -> Audit:
     """Likely wrong labels, then conflicting duplicates, then outliers. `settings` are those of `open_job`."""
     job = open_job(data, **settings)
     if not (labelled := job.ledger.labelled()):

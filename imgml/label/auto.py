@@ -1,7 +1,6 @@
 """Labels the rest with no person, where cross-validation says that this is safe."""
 
 import logging
-import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ import numpy as np
 from imgml.data.decode import Limits, content_hash, decode, read_bytes
 from imgml.data.duplicates import CopyFinder, thumbnail
 from imgml.data.survey import Survey, survey
-from imgml.data.types import Pixels, Sample
+from imgml.data.types import PathLike, Pixels, Sample
 from imgml.errors import ImgmlError, UnreadableImage, counted
 from imgml.label.advisers import Adviser, Guesses, Lessons
 from imgml.label.job import Job, open_job
@@ -36,7 +35,7 @@ class AutoLabels:
     unreadable: dict[str, str] = field(default_factory=dict)
 
 
-def auto_label(data: str | os.PathLike[str], *, precision: float = 0.95, **settings: Any) -> AutoLabels:
+def auto_label(data: PathLike, *, precision: float = 0.95, **settings: Any) -> AutoLabels:
     """Label as many unlabelled images as can be right with this `precision`. `settings` are those of `open_job`."""
     if not 0 <= precision <= 1:
         raise ImgmlError(f"--precision runs from 0 to 1, so it cannot be {precision:g}.")

@@ -1,6 +1,5 @@
 """What the page, --auto and --audit all start from: the images, what a label may be, and who suggests one."""
 
-import os
 import re
 import string
 import unicodedata
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from imgml.data.decode import DEFAULT_LIMITS, Limits
+from imgml.data.types import PathLike
 from imgml.errors import ImgmlError
 from imgml.inference.predictor import Predictor
 from imgml.label.advisers import RANKS, Adviser, Learner, ModelAdviser
@@ -65,14 +65,14 @@ class Job:
 
 
 def open_job(
-    data: str | os.PathLike[str],
+    data: PathLike,
     *,
     classes: Sequence[str] | None = None,
     text: bool = False,
-    model: str | os.PathLike[str] | None = None,
+    model: PathLike | None = None,
     zero_shot: bool = False,
     backbone: str | None = None,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     labels_from_names: bool = False,
     device: str = "cpu",
     limits: Limits = DEFAULT_LIMITS,

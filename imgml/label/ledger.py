@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from imgml.data.labels import FLAGS, LabelsFile, Row, Table, file_key
+from imgml.data.labels import FLAGS, LabelsFile, Row, Table, file_key, rows_by_file
 from imgml.data.types import Sample
 from imgml.settings import relative_path
 
@@ -135,11 +135,6 @@ class Ledger:
                 rowless = (index for index in indices if self.paths[index] not in table.rows)
                 for index in islice(rowless, None if self._lists_all else 1):
                     self._put(table, index, self.marks[index])
-
-
-def rows_by_file(file: Path, table: Table) -> dict[str, Row]:
-    folder = os.path.abspath(file.parent)
-    return {file_key(os.path.join(folder, path)): row for path, row in table.rows.items()}
 
 
 def _mark_of(sample: Sample) -> Mark:

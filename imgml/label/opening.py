@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from imgml.data.dataset import read_dataset
-from imgml.data.labels import LABELS_FILE, LabelsFile, Row, file_key, read_labels
+from imgml.data.labels import LABELS_FILE, LabelsFile, Row, file_key, read_labels, rows_by_file
 from imgml.data.types import Sample
 from imgml.errors import ImgmlError, counted, listed
-from imgml.label.ledger import Ledger, Mark, rows_by_file
+from imgml.label.ledger import Ledger, Mark
 
 log = logging.getLogger(__name__)
 

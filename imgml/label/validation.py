@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from imgml.data.duplicates import clusters, same_value_pairs
-from imgml.data.survey import Survey
+from imgml.data.survey import Survey, families
 from imgml.data.types import Floats
 from imgml.label.advisers import Adviser, Guesses, Lessons
+from imgml.tasks.calibration import log_odds
 
 DECODE_SIDE = 256
 """Enough to tell copies by."""
@@ -19,15 +19,11 @@ _SLOPES, _OFFSETS = (axis.ravel() for axis in np.meshgrid(np.geomspace(0.1, 5, 2
 
 def folds_of(lessons: Lessons, paths: Sequence[str], surveyed: Survey) -> NDArray[np.intp]:
     """A fold for each lesson. Each class is spread evenly; copies and groups stay together."""
-    position = {paths[index]: place for place, index in enumerate(lessons)}
-    groups = {record.sample.path: record.sample.group for record in surveyed.records}
-    pairs = list(same_value_pairs([groups.get(path) for path in position]))
-    for copies in surveyed.copies:
-        places = [position[record.sample.path] for record in copies if record.sample.path in position]
-        pairs += [(places[0], place) for place in places[1:]]
+    by_path = {record.sample.path: record for record in surveyed.records}
+    groups = families([by_path[paths[index]] for index in lessons])
     labels, folds = list(lessons.values()), np.zeros(len(lessons), np.intp)
     count = 10 if len(lessons) < 500 else 5
-    for number, members in enumerate(sorted(clusters(len(lessons), pairs), key=lambda members: labels[members[0]])):
+    for number, members in enumerate(sorted(groups, key=lambda members: labels[members[0]])):
         folds[members] = number % count
     return folds
 
@@ -60,7 +56,7 @@ def how_many_to_trust(confidences: Floats, checked: Floats, right: NDArray[np.bo
     good_runs = (np.cumsum(right[order]) >= precision * counts) & (counts + 0.5 >= precision * (counts + 1))
     as_sure = np.searchsorted(-checked[order], -confidences, side="right")
     borne_out = as_sure <= counts[good_runs].max(initial=-1)
-    likely = _chance_of_reaching(precision, _log_odds(confidences), _log_odds(checked), right) >= _ASSURANCE
+    likely = _chance_of_reaching(precision, log_odds(confidences), log_odds(checked), right) >= _ASSURANCE
     return int(np.flatnonzero(borne_out & likely).max(initial=-1)) + 1
 
 
@@ -75,8 +71,3 @@ def _chance_of_reaching(precision: float, odds: Floats, checked: Floats, right: 
     for weight, (slope, offset) in zip(weights / weights.sum(), scalings, strict=True):
         chance += weight * (np.cumsum(1 / (1 + np.exp(-slope * odds - offset))) >= needed)
     return chance
-
-
-def _log_odds(confidences: Floats) -> Floats:
-    shares = confidences.astype(float).clip(1e-6, 1 - 1e-6)
-    return np.log(shares / (1 - shares))

@@ -13,7 +13,8 @@ from imgml.settings import plain
 from imgml.tasks import TASKS, VIEWS, Task, Views
 from imgml.tasks.thresholds import Threshold
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 is the same, but its line views have no `close_up`."""
 
 NETWORK = "model.onnx"
 HEAD = "head.onnx"

@@ -11,6 +11,7 @@ from typing import Any, Self
 import yaml
 
 from imgml.data.text_files import read_text
+from imgml.data.types import PathLike
 from imgml.errors import ImgmlError
 from imgml.models import folder as model_folder
 from imgml.models.config import Config, Raw, as_list
@@ -23,7 +24,6 @@ from imgml.settings import NOTHING, as_mapping
 _LENGTHS = ("epochs", "steps")
 # These hold keys and values, but are each one setting: a layer replaces them whole.
 _WHOLE = ("class_weights", "space")
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

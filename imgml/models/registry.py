@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from imgml.data.types import PathLike
 from imgml.errors import ImgmlError, suggest
 
 RUNS = Path("runs")
@@ -77,12 +78,12 @@ _ENTRIES = (
 ENTRIES = {entry.name: entry for entry in _ENTRIES}
 
 
-def names_a_folder(model: str | os.PathLike[str]) -> bool:
+def names_a_folder(model: PathLike) -> bool:
     """A folder wins over a registry name only when it is written as a path."""
     return not isinstance(model, str) or model not in ENTRIES
 
 
-def locate(model: str | os.PathLike[str]) -> Path:
+def locate(model: PathLike) -> Path:
     """The folder that holds a trained model."""
     if not names_a_folder(model):
         if folder := ENTRIES[str(model)].folder:
@@ -94,7 +95,7 @@ def locate(model: str | os.PathLike[str]) -> Path:
     return folder
 
 
-def model_for_checks(model: str | os.PathLike[str] | None, check: str) -> str | os.PathLike[str]:
+def model_for_checks(model: PathLike | None, check: str) -> PathLike:
     """A check must not pass on a model that happened to be lying around."""
     if named := model or os.environ.get("IMGML_MODEL"):
         return named

@@ -15,6 +15,14 @@ Activation = Literal["relu", "leaky_relu", "gelu", "silu", "tanh", "sigmoid"]
 Dropout = Annotated[float, Ge(0), Lt(1)]
 
 
+THE_REST = "*"
+
+
+def renamed(label: str | None, rename: Mapping[str, str]) -> str | None:
+    """The label's new name, which is empty if it is left out. None if it stays as it is."""
+    return rename.get(label, rename.get(THE_REST)) if label else rename.get("")
+
+
 @dataclass(frozen=True)
 class DatasetSection:
     """A dataset. Its path alone will do."""
@@ -23,7 +31,7 @@ class DatasetSection:
     weight: Positive | None = None
     """This source's share of each batch, against the others'. Datasets without one share a weight of 1 by size."""
     rename: dict[str, str] = field(default_factory=dict)
-    """Old labels to new ones. A label renamed to nothing is left out."""
+    """Old labels to new ones. A label renamed to nothing is left out, and `"*"` stands for all that are not named."""
     labels_from_names: bool = False
     most: Count | None = None
     """Use no more images than this of each label, as it is before renaming."""

@@ -25,7 +25,7 @@ def recipe_for(config: Config) -> dict[str, Any]:
     if not isinstance(config.network, Timm):
         return {"any_size": not isinstance(config.network, Perceptron)}
     if config.init not in ("random", "backbone"):
-        return _read_weights(locate(config.init))[1]
+        return read_weights(locate(config.init))[1]
     from imgml.networks.backbone import describe
 
     return describe(config.network.backbone)
@@ -52,7 +52,7 @@ def starting_network(config: Config, task: Task, recipe: dict[str, Any]) -> Body
     if config.init in ("random", "backbone"):
         return network
     folder = locate(config.init)
-    earlier, (weights, _) = model_folder.read_manifest(folder).task.outputs, _read_weights(folder)
+    earlier, (weights, _) = model_folder.read_manifest(folder).task.outputs, read_weights(folder)
     try:
         for name, fresh in network.head.state_dict(prefix="head.").items():
             for row, output in enumerate(task.outputs):
@@ -69,7 +69,7 @@ def starting_network(config: Config, task: Task, recipe: dict[str, Any]) -> Body
 
 
 def saved_network(folder: Path, config: Config, task: Task) -> Body:
-    weights, recipe = _read_weights(folder)
+    weights, recipe = read_weights(folder)
     if isinstance(section := config.network, sections.Tower):
         from imgml.networks.siglip import HeadedTower, ImageTower
 
@@ -87,7 +87,7 @@ def write_weights(network: Body, file: Path, half: bool) -> None:
     file.write_bytes(safetensors.torch.save(weights, {"recipe": json.dumps(network.recipe)}))
 
 
-def _read_weights(folder: Path) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
+def read_weights(folder: Path) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
     file = folder / model_folder.WEIGHTS
     try:
         with safe_open(file, "pt") as saved:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from imgml.data.decode import DEFAULT_LIMITS, ImageLike, Limits
 from imgml.data.text_files import read_json_lines
+from imgml.data.types import PathLike
 from imgml.errors import ImgmlError, counted, listed
 from imgml.inference.inputs import STDIN, Inputs, as_items, expand
 from imgml.inference.predictor import Predictor
@@ -28,13 +29,13 @@ _SUITE = "imgml predict"
 
 def predict(
     inputs: Inputs,
-    model: str | os.PathLike[str] | None = None,
+    model: PathLike | None = None,
     *,
     min_confidence: float = 0.0,
     fail_on: Sequence[str] = (),
-    baseline: str | os.PathLike[str] | None = None,
-    annotate: str | os.PathLike[str] | None = None,
-    junit: str | os.PathLike[str] | None = None,
+    baseline: PathLike | None = None,
+    annotate: PathLike | None = None,
+    junit: PathLike | None = None,
     shard: str | None = None,
     device: str = "cpu",
     limits: Limits = DEFAULT_LIMITS,
@@ -131,7 +132,7 @@ class Predictions:
         return row if row["confidence"] >= self.min_confidence else {**row, "label": None}
 
 
-def _begin_junit(name: str | os.PathLike[str]) -> Path:
+def _begin_junit(name: PathLike) -> Path:
     from imgml.reports.junit import begin
 
     return begin(name, _SUITE)

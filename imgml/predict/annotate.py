@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from imgml.data.own_pictures import is_own_picture, write_own_picture
+from imgml.data.types import PathLike
 from imgml.errors import ImgmlError
 from imgml.inference.inputs import STDIN
 from imgml.inference.predictor import Predictor
@@ -12,7 +13,7 @@ from imgml.tasks.base import Row
 
 
 class Annotator:
-    def __init__(self, folder: str | os.PathLike[str], inputs: Sequence[str], predictor: Predictor) -> None:
+    def __init__(self, folder: PathLike, inputs: Sequence[str], predictor: Predictor) -> None:
         self._folder, self._predictor = Path(os.path.abspath(folder)), predictor
         places = [os.path.abspath("." if path == STDIN else path) for path in inputs]
         for name, place in zip(inputs, places, strict=True):

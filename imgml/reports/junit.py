@@ -1,6 +1,5 @@
 """JUnit XML, which every CI system shows as passed and failed tests."""
 
-import os
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +9,9 @@ from pathlib import Path
 from typing import IO
 from xml.etree import ElementTree
 
-from imgml.reports.files import as_text, report_file, write_whole
+from imgml.data.types import PathLike
+from imgml.data.whole_files import write_whole
+from imgml.reports.files import as_text, report_file
 
 
 class Suite:
@@ -40,7 +41,7 @@ class Suite:
         return chain([head], self._cases, ["</testsuite>\n</testsuites>\n"])
 
 
-def begin(name: str | os.PathLike[str], suite: str) -> Path:
+def begin(name: PathLike, suite: str) -> Path:
     """Until the real report replaces it, the file holds an error: an earlier run's passes must not stand for this."""
     file = report_file(name, "--junit", ".xml")
     with writing(file, suite) as cases:

@@ -9,7 +9,8 @@ import jinja2
 from PIL.Image import Image
 
 import imgml
-from imgml.reports.files import as_text, write_whole
+from imgml.data.whole_files import write_whole
+from imgml.reports.files import as_text
 
 
 def write_page(file: Path, template: str, **content: Any) -> None:

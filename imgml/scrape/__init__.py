@@ -13,6 +13,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from imgml.data.types import PathLike
 from imgml.errors import ImgmlError, counted, suggest
 from imgml.options import flag
 from imgml.scrape.engines import DEFAULT_ENGINE, ENGINES
@@ -28,12 +29,11 @@ from imgml.scrape.sources import Source, read_source
 __all__ = ["Progress", "Report", "ScrapeError", "ScrapeOptions", "scrape"]
 
 log = logging.getLogger(__name__)
-Argument = str | os.PathLike[str]
 
 
 def scrape(
-    sources: Argument | Iterable[Argument],
-    out: Argument,
+    sources: PathLike | Iterable[PathLike],
+    out: PathLike,
     *,
     on_progress: Callable[[Progress], None] = lambda progress: None,
     network: Network | None = None,

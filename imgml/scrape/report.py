@@ -1,5 +1,6 @@
 """What became of every URL: a file for the details, and counts for the end of a run."""
 
+import codecs
 import csv
 import sqlite3
 from collections import Counter
@@ -8,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from imgml.data.text_files import escape_cell
+from imgml.data.whole_files import replacing
 from imgml.errors import ImgmlError
-from imgml.scrape.journal import STATE_FOLDER
 from imgml.scrape.outcomes import Outcome
 from imgml.scrape.sources import Source
 
@@ -56,16 +57,14 @@ class ScrapeError(ImgmlError):
 def write_report(out: Path, database: sqlite3.Connection, sources: Sequence[Source]) -> Report:
     report = Report(out, {source.name: Counter() for source in sources})
     counts = {source.key: report.by_source[source.name] for source in sources}
-    draft = out / STATE_FOLDER / OUTCOMES_FILE
-    with draft.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
+    with replacing(out / OUTCOMES_FILE, locked=True) as stream:
+        writer = csv.writer(codecs.getwriter("utf-8")(stream))
         writer.writerow(_COLUMNS)
         for source, row in _rows(database):
             writer.writerow(escape_cell(row[column]) for column in _COLUMNS)
             if source in counts:
                 counts[source][row["outcome"]] += 1
                 report.examples.setdefault(row["outcome"], row["detail"])
-    draft.replace(out / OUTCOMES_FILE)
     labels = "SELECT count(DISTINCT label) FROM visits WHERE picture = id AND visits.label != ''"
     disputed = f"SELECT count(*) FROM pictures WHERE NOT settled AND ({labels}) > 1"
     report.under_two_labels = database.execute(disputed).fetchone()[0]

@@ -12,6 +12,7 @@ from pathlib import Path
 from imgml.data.decode import content_hash
 from imgml.data.labels import FLAGS
 from imgml.data.text_files import read_text, unescape_cell
+from imgml.data.types import PathLike
 from imgml.errors import ImgmlError
 from imgml.scrape.finds import Find, is_web, names_an_image, parse_url, tidy_text, tidy_url
 from imgml.scrape.outcomes import Skip
@@ -44,7 +45,7 @@ class Source:
     finds: Sequence[Find] = ()
 
 
-def read_source(argument: str | os.PathLike[str], depth: int) -> Source:
+def read_source(argument: PathLike, depth: int) -> Source:
     name = os.fspath(argument)
     if re.search(r"[\ud800-\udfff]", name):
         raise ImgmlError(f"'{name}' is not UTF-8 text. Rename the file, or type the words again.")

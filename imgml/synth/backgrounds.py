@@ -1,4 +1,4 @@
-"""What lies behind text, and what a locator must not take for it: gradients, patterns, photos and shapes."""
+"""What lies behind text: gradients, patterns and photos."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,6 @@ import numpy as np
 from imgml.data.photos import photo_files, read_photo
 from imgml.data.types import Pixels
 from imgml.ops.base import Rng
-from imgml.synth import fonts
 from imgml.synth.base import (
     any_colour,
     between,
@@ -24,11 +23,6 @@ from imgml.synth.base import (
     smooth_noise,
     spline,
     stroke,
-)
-
-_SYMBOLS = "★☆✓✗→←▶◀●◆■▲▼♥♦♣☺☹☀☁☂✈✉☎⚙⚠❄✿❀♪♫☕⚡✂✎☰➤❖◉▣"
-_ICONS = "".join(
-    map(chr, (*range(0xF000, 0xF00F), *range(0xF010, 0xF01F), *range(0xF040, 0xF04F), *range(0xF0E0, 0xF0EF)))
 )
 
 
@@ -140,57 +134,3 @@ def photo(folders: Sequence[Path], width: int, height: int, rng: Rng) -> Pixels:
         mix = (saturation * np.eye(3)[rng.permutation(3)] + (1 - saturation) / 3) * gain
         image = cv2.transform(image, np.c_[mix, 120 * (1 - gain) + rng.uniform(-25, 25, 3)])
     return image
-
-
-def symbol(size: int, rng: Rng) -> Pixels:
-    """The mask of an icon."""
-    characters = _ICONS if chance(rng, 0.5) and fonts.families(_ICONS, symbols=True) else _SYMBOLS
-    mask, _ = fonts.glyph(pick(rng, pick(rng, fonts.families(characters, symbols=True))), pick(rng, characters), 96)
-    if chance(rng, 0.3):
-        mask = rounded_box(96, 96, pick(rng, (0, 16, 48, 48)), pick(rng, (0, 0, 0, 8)))
-    scale = size / max(mask.shape)
-    return cv2.resize(mask, [max(1, round(side * scale)) for side in mask.shape[::-1]], interpolation=cv2.INTER_AREA)
-
-
-def rounded_box(width: int, height: int, radius: float, outline: int = 0) -> Pixels:
-    """The mask of a button or a card, filled or as an outline."""
-    radius = min(max(radius, 0.5), width / 2, height / 2)
-    across, down = (
-        (np.abs(np.arange(side, dtype=np.float32) + 0.5 - side / 2) - (side / 2 - radius)) for side in (width, height)
-    )
-    outside = np.hypot(across.clip(0), down.clip(0)[:, None]) + np.maximum(across, down[:, None]).clip(max=0) - radius
-    cover = (0.5 - outside).clip(0, 1) - ((0.5 - outside - outline).clip(0, 1) if outline else 0)
-    return (cover * 255).astype(np.uint8)
-
-
-def add_clutter(canvas: Pixels, rng: Rng) -> None:
-    """Cards, empty buttons, rules, icons and clip art."""
-    height, width = canvas.shape[:2]
-    for _ in range(between(rng, 1, 5)):
-        left, top = between(rng, -20, width), between(rng, -20, height)
-        tone = pick(rng, (any_colour(rng), page_colour(rng), grey(rng.uniform(0, 255))))
-        match between(rng, 0, 5):
-            case 0 | 1:
-                size = round(log_uniform(rng, 20, 300)), round(log_uniform(rng, 8, 200))
-                paint(canvas, rounded_box(*size, pick(rng, (0, 4, 10, 99)), pick(rng, (0, 0, 1, 2))), tone, left, top)
-            case 2:
-                rule = np.full((between(rng, 1, 3), between(rng, 30, 2 * width)), 255, np.uint8)
-                if chance(rng, 0.25):
-                    rule[:, np.arange(rule.shape[1]) // between(rng, 2, 8) % 2 == 0] = 0
-                paint(canvas, rule if chance(rng, 0.7) else rule.T.copy(), tone, left - rule.shape[1] // 2, top)
-            case 3 | 4:
-                size_px, repeated = round(log_uniform(rng, 9, 60)), chance(rng, 0.4)
-                icon = symbol(size_px, rng)
-                for step in range(pick(rng, (1, 1, 3, 5))):
-                    paint(canvas, icon if repeated else symbol(size_px, rng), tone, left + step * size_px * 3 // 2, top)
-            case _:
-                _add_clip_art(canvas, left, top, rng)
-
-
-def _add_clip_art(canvas: Pixels, left: int, top: int, rng: Rng) -> None:
-    size = round(log_uniform(rng, 50, 300))
-    left, top = left - size // 2, top - size // 2
-    paint(canvas, symbol(size, rng), any_colour(rng), left, top)
-    for _ in range(between(rng, 1, 5)):
-        part = symbol(round(size * log_uniform(rng, 0.1, 0.7)), rng)
-        paint(canvas, part, any_colour(rng), left + between(rng, 0, size - 8), top + between(rng, 0, size - 8))

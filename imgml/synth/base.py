@@ -43,6 +43,11 @@ def log_uniform(rng: Rng, low: float, high: float) -> float:
     return float(low * (high / low) ** rng.random())
 
 
+def span(first: int, last: int) -> str:
+    """The characters from one code point to another, both included."""
+    return "".join(map(chr, range(first, last + 1)))
+
+
 def any_colour(rng: Rng, low: float = 0, high: float = 255) -> tuple[float, ...]:
     return tuple(rng.uniform(low, high, 3).round().tolist())
 

@@ -31,6 +31,7 @@ from imgml.synth.base import (
 )
 
 ALPHABET = string.digits + string.ascii_uppercase + string.ascii_lowercase
+Style = Literal["mixed", "plain", "fonts", "warp", "heavy", "lines", "dots", "outline", "backdrop", "motley"]
 _CHARACTER_SETS = (
     *[ALPHABET] * 4,
     *[string.ascii_lowercase + string.digits] * 3,
@@ -52,6 +53,10 @@ class _Look:
     backdrop: float
     crowded: float = 0.35
     heavy: float = 0.05
+    novelty: float = 0.1
+    """Of a display face in place of a workaday one."""
+    motley: float = 0.1
+    """Of any colour at all for each character, however pale."""
 
 
 _LOOKS = {
@@ -61,9 +66,12 @@ _LOOKS = {
     "lines": _Look(warp=0.15, lines=1, dots=0.15, outline=0.05, backdrop=0.15, crowded=0.2),
     "dots": _Look(warp=0.3, lines=0.4, dots=1, outline=0.05, backdrop=0.3),
     "outline": _Look(warp=0.4, lines=0.3, dots=0.2, outline=1, backdrop=0.3),
+    "motley": _Look(
+        warp=0.05, lines=0.8, dots=0, outline=0.04, backdrop=0, crowded=0.12, heavy=0, novelty=0.75, motley=1
+    ),
     "backdrop": _Look(warp=0.4, lines=0.5, dots=0.3, outline=0.1, backdrop=1),
 }
-_MIX = ("plain", "fonts", "warp", "warp", "heavy", "heavy", "lines", "lines", "lines", "dots", "outline", "backdrop")
+_MIX = ("plain", "fonts", "dots", "outline", "backdrop", *["warp", "heavy", "lines"] * 2, *["motley"] * 6)
 
 
 @dataclass(frozen=True)
@@ -72,7 +80,7 @@ class Captcha(Generator):
 
     kind = "captcha"
     labels: ClassVar = tuple(ALPHABET)
-    style: Literal["mixed", "plain", "fonts", "warp", "heavy", "lines", "dots", "outline", "backdrop"] = "mixed"
+    style: Style = "mixed"
     blank: Share = 0.0
     """The share of images that have clutter and no text."""
 
@@ -96,20 +104,26 @@ def _plain(rng: Rng) -> Example:
 
 
 def _varied(look: _Look, blank: bool, rng: Rng) -> Example:
-    characters, face = pick(rng, _CHARACTER_SETS), fonts.random_face(rng)
+    characters, face = pick(rng, _CHARACTER_SETS), fonts.random_face(rng, novelty=look.novelty)
     mixed_faces = chance(rng, 0.15)
     faces = [
         fonts.random_face(rng) if mixed_faces else face for _ in range(pick(rng, (1, 3, 4, 4, 4, 5, 5, 5, 6, 6, 7, 8)))
     ]
     text = "".join(c if fonts.has_lower_case(f) else c.upper() for f in faces for c in pick(rng, characters))
-    height = between(rng, 40, 64)
+    motley = chance(rng, look.motley)
+    height = between(rng, 48, 72) if motley else between(rng, 40, 64)
     crowded, heavy = chance(rng, look.crowded), chance(rng, look.heavy)
-    bold = pick(rng, (2, 3, 4, 5) if heavy and face.weight < 600 else (0, 0, 0, 2, 3))
+    bold = pick(rng, (2, 3, 4, 5) if heavy and face.weight < 600 else (0, 0, 0, 0, 2, 3))
     size = height * rng.uniform(0.6 if crowded else 0.36, 0.95)
     placed, width = _lay_out(text, faces, size, height, crowded, bold, rng)
 
-    canvas = _backdrop(width, height, rng) if chance(rng, look.backdrop) else flat(width, height, _paper(rng))
-    palette = [any_colour(rng, 0, pick(rng, (0, 30, 120)))] if heavy else _palette(rng)
+    if motley:
+        canvas = flat(width, height, grey(255))
+    elif chance(rng, look.backdrop):
+        canvas = _backdrop(width, height, rng)
+    else:
+        canvas = flat(width, height, _paper(rng))
+    palette = [any_colour(rng, 0, pick(rng, (0, 30, 120)))] if heavy else _palette(motley, rng)
     inks = [pick(rng, palette) for _ in placed]
     outlined, shadow = chance(rng, look.outline), chance(rng, 0.07) and between(rng, 1, 3)
     for (mask, left, top), ink in zip([] if blank else placed, inks, strict=False):
@@ -124,23 +138,24 @@ def _varied(look: _Look, blank: bool, rng: Rng) -> Example:
     if chance(rng, look.warp):
         canvas = _warped(canvas, size, rng)
     if chance(rng, look.lines):
-        _draw_lines(canvas, inks, size, heavy or chance(rng, 0.25), rng)
+        thick = heavy or (not motley and chance(rng, 0.25))
+        _draw_lines(canvas, [grey(0)] if motley else inks, size, thick, rng)
     if chance(rng, look.dots):
         _draw_dots(canvas, inks, rng)
     if chance(rng, 0.06):
         cv2.rectangle(canvas, (0, 0), (width - 1, height - 1), any_colour(rng, 0, 160))
     if chance(rng, 0.1):
         canvas = 255 - canvas
-    return apply(_WEAR, Example(canvas, "" if blank else text), rng)
+    return apply(() if motley and chance(rng, 0.7) else _WEAR, Example(canvas, "" if blank else text), rng)
 
 
 def _lay_out(
     text: str, faces: list[fonts.Face], size: float, height: int, crowded: bool, bold: int, rng: Rng
 ) -> tuple[list[tuple[Pixels, int, int]], int]:
     """Each character's mask with its left and top, and the width of the image."""
-    turn, slant = pick(rng, (0, 5, 10, 15, 25, 35)), pick(rng, (0, 0, 0.15, 0.3))
+    turn, slant = pick(rng, (0, 5, 10, 15, 25, 40)), pick(rng, (0, 0, 0.15, 0.3))
     uneven, bounce = pick(rng, (0, 0, 0.08, 0.2)), pick(rng, (0, 0.05, 0.1, 0.3))
-    stretch = log_uniform(rng, 0.72, 1.3)
+    stretch = log_uniform(rng, 0.65, 1.3)
     gap = rng.uniform(-0.1, 0.03) if crowded else log_uniform(rng, 0.03, 0.9)
     baseline = height / 2 + 0.3 * size + rng.uniform(-0.3, 0.3) * (height - size)
     margin = pick(rng, (0.15, 0.3, 0.6, 1.2)) * height
@@ -176,16 +191,18 @@ def _paper(rng: Rng) -> tuple[float, ...]:
     return pick(rng, (grey(255), grey(255), grey(rng.uniform(200, 255)), any_colour(rng, 200, 255)))
 
 
-def _palette(rng: Rng) -> list[tuple[float, ...]]:
+def _palette(motley: bool, rng: Rng) -> list[tuple[float, ...]]:
+    if motley:
+        return [ink for ink in (any_colour(rng) for _ in range(12)) if min(ink) < 190] or [grey(0)]
     if chance(rng, 0.5):
         return [pick(rng, (grey(rng.uniform(0, 60)), any_colour(rng, 0, 150)))]
-    brightest = pick(rng, (130, 200, 255, 255))
+    brightest = pick(rng, (130, 200, 255))
     inks = [any_colour(rng, 0, brightest) for _ in range(12)]
-    return [ink for ink in inks if min(ink) < 160] or [grey(0)]
+    return [ink for ink in inks if sum(ink) < 400] or [grey(0)]
 
 
 def _backdrop(width: int, height: int, rng: Rng) -> Pixels:
-    darkest = rng.uniform(130, 220)
+    darkest = rng.uniform(150, 225)
     cell = pick(rng, (1000, 1000, 40, 15, 5, 2))
     shade = smooth_noise(rng, width, height, cell, pick(rng, (1, 3))).reshape(height, width, -1)
     if cell == 1000:

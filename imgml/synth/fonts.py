@@ -6,10 +6,11 @@ import string
 import threading
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from imgml.data.types import Pixels
+from imgml.data.types import Floats, Pixels
 from imgml.ops.base import Rng
 from imgml.synth.base import chance, pick
 
@@ -20,6 +21,8 @@ GLYPH_SIZE = 48
 _NOT_LETTERS = re.compile(
     r"^cm(ex|sy|mi)|symbol|dingbat|D050000L|STIXSize|NonUni|dseg|emoji|wingding|webding|math|guides", re.I
 )
+_TELLING = "ACEFHJKLOPSTUXYZ23479"
+_LEGIBLE = 0.3
 _ONE_AT_A_TIME = threading.RLock()  # A FreeType face is not safe on several threads.
 
 
@@ -74,11 +77,32 @@ def _draws(face: Face, character: str) -> bool:
     return bool(text_mask(face, 20, character)[0].any())
 
 
-def random_face(rng: Rng, characters: str = LATIN) -> Face:
-    # Workaday designs come in many faces and novelties in one, so the larger of two families is the likelier.
-    family = max(pick(rng, families(characters)), pick(rng, families(characters)), key=len)
-    usual = [face for face in family if face.upright and 400 <= face.weight <= 700]
-    return pick(rng, usual if usual and chance(rng, 0.6) else family)
+def random_face(rng: Rng, characters: str = LATIN, novelty: float = 0.0) -> Face:
+    """A face that can draw `characters`. With the chance of `novelty`, every family is as likely as any other."""
+    while True:
+        # Workaday designs come in many weights and novelties in one.
+        drawn = [pick(rng, families(characters)) for _ in range(1 if chance(rng, novelty) else 4)]
+        family = max(drawn, key=lambda faces: len({face.weight for face in faces}))
+        usual = [face for face in family if face.upright and 400 <= face.weight <= 700]
+        face = pick(rng, usual if usual and chance(rng, 0.6) else family)
+        if not characters.isascii() or legibility(face) >= _LEGIBLE:
+            return face
+
+
+@functools.cache
+def legibility(face: Face) -> float:
+    """The share of some characters that, seen blurred, are more like their plain selves than like most others."""
+    likeness = _silhouettes(face) @ _silhouettes(plain_sans()).T
+    return float(((likeness >= likeness.diagonal()[:, None]).sum(axis=1) <= 2).mean())
+
+
+@functools.lru_cache(maxsize=2)
+def _silhouettes(face: Face) -> Floats:
+    masks = [cv2.resize(glyph(face, one)[0], (10, 10), interpolation=cv2.INTER_AREA) for one in _TELLING]
+    rows = np.stack([cv2.GaussianBlur(mask, (3, 3), 0).ravel() for mask in masks]).astype(np.float32)
+    rows -= rows.mean(axis=1, keepdims=True)
+    rows -= rows.mean(axis=0)  # What all its characters share, such as a frame.
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-6)
 
 
 @functools.cache

@@ -9,16 +9,11 @@ import numpy as np
 from imgml.data.types import Pixels
 from imgml.ops.base import Rng
 from imgml.synth import fonts
-from imgml.synth.base import between, chance, pick
+from imgml.synth.base import between, chance, pick, span
 
 # By frequency in English, so that words have the shapes of real ones.
 _LETTERS = "eeeeeeeeeeeettttttttaaaaaaaaooooooooiiiiiiinnnnnnnsssssshhhhhrrrrrrddddllllcccuuummmwwffggyyppbbvkjxqz"
 _MARKS = ",.!?:-$%()#"
-
-
-def _span(first: int, last: int) -> str:
-    return "".join(map(chr, range(first, last + 1)))
-
 
 # The commonest Chinese characters are the first level of the GB 2312 standard.
 _HAN = bytes(byte for row in range(0xB0, 0xD7) for cell in range(0xA1, 0xFF, 5) for byte in (row, cell)).decode(
@@ -28,14 +23,14 @@ _SCRIPTS = (
     _HAN,
     _HAN,
     _HAN,
-    _span(0x3042, 0x3093) + _span(0x30A2, 0x30F3),
+    span(0x3042, 0x3093) + span(0x30A2, 0x30F3),
     "".join(map(chr, range(0xAC00, 0xD7A3, 28 * 5))),
-    _span(0x410, 0x44F),
-    _span(0x391, 0x3A1) + _span(0x3B1, 0x3C9),
-    _span(0x627, 0x63A) + _span(0x641, 0x64A),
-    _span(0x5D0, 0x5EA),
-    _span(0x915, 0x928),
-    _span(0xE01, 0xE2E),
+    span(0x410, 0x44F),
+    span(0x391, 0x3A1) + span(0x3B1, 0x3C9),
+    span(0x627, 0x63A) + span(0x641, 0x64A),
+    span(0x5D0, 0x5EA),
+    span(0x915, 0x928),
+    span(0xE01, 0xE2E),
 )
 
 

@@ -14,7 +14,7 @@ from imgml.data.types import Box, Example, Pixels
 from imgml.ops import apply, colour, geometry
 from imgml.ops.base import Rng, warp
 from imgml.settings import Share
-from imgml.synth import backgrounds
+from imgml.synth import backgrounds, clutter
 from imgml.synth.base import (
     Generator,
     any_colour,
@@ -32,7 +32,7 @@ from imgml.synth.lettering import Lettering
 
 _SIZES = ((728, 90), (300, 250), (336, 280), (468, 120), (600, 315), (640, 360), (400, 400), (375, 667), (800, 450))
 _CAMERA = (
-    geometry.Rotate(0.75, 25),
+    geometry.Rotate(0.75, 35),
     geometry.Rotate(0.15, 90),
     geometry.Perspective(0.6, 0.1),
     colour.Blur(0.6, 1.1),
@@ -59,11 +59,16 @@ class Scenes(Generator):
         width, height = (self.size, self.size) if self.size else pick(rng, _SIZES)
         empty, photographed = chance(rng, self.no_text), chance(rng, self.photographed)
         canvas, busy = self._background(width, height, empty or photographed, rng)
+        if chance(rng, 0.6 if photographed else 0.35 if empty else 0.08):
+            clutter.add_scenery(canvas, rng)
+            busy = True
         if chance(rng, 0.25 if busy else 0.75):
-            backgrounds.add_clutter(canvas, rng)
+            clutter.add_controls(canvas, rng)
+        for _ in range(pick(rng, (0, 0, 1) if busy else (1, 2)) if empty else 0):
+            clutter.add_drawing(canvas, rng)
         scene = _Scene(canvas, rng, clipped=bool(self.size), busy=busy, photographed=photographed)
         # An image fails by its worst line, so without this nearly all would fail.
-        scene.all_pass = photographed or chance(rng, 0.45)
+        scene.all_pass = chance(rng, 0.75 if photographed else 0.45)
         for _ in range(0 if empty else between(rng, 1, 5)):
             scene.add_block()
         example = scene.example()
@@ -80,7 +85,7 @@ class Scenes(Generator):
 
     def _background(self, width: int, height: int, raw: bool, rng: Rng) -> tuple[Pixels, bool]:
         """The background, and whether it is busy. A `raw` one is not toned down for text."""
-        roll = rng.random() ** (0.4 if raw else 1)
+        roll = rng.random() ** (0.55 if raw else 1)
         if roll < 0.36:
             return flat(width, height, backgrounds.page_colour(rng)), False
         if roll < 0.52:
@@ -126,7 +131,7 @@ class _Scene:
         """A heading, a label, a button or a paragraph, wherever there is room."""
         rng, (height, width) = self.rng, self.canvas.shape[:2]
         size = min(log_uniform(rng, 9, pick(rng, (16, 26, 48, 130))), height * 0.55)
-        lettering = Lettering.random(size, 0.4 if self.photographed else 0.1, rng)
+        lettering = Lettering.random(size, 0.5 if self.photographed else 0.1, rng)
         longest = max(2, int(width / size * (2.1 if self.clipped else 1.5)))
         length = round(log_uniform(rng, 2, longest)) if chance(rng, 0.4) else between(rng, longest // 3, longest)
         count = pick(rng, (1, 1, 1, 2, 4) if size < 30 else (1, 1, 1, 2))
@@ -166,9 +171,9 @@ class _Scene:
             shape = extent[0] + 2 * pad[0], extent[1] + 2 * pad[1], pick(rng, (0, 4, 8, 2 * min(pad)))
             for outline in pick(rng, ((0,), (0,), (0, 1), (1,), (2,))):
                 tone = pick(rng, (any_colour(rng), backgrounds.page_colour(rng)))
-                paint(self.canvas, backgrounds.rounded_box(*shape, outline), tone, left - pad[0], top - pad[1])
+                paint(self.canvas, clutter.rounded_box(*shape, outline), tone, left - pad[0], top - pad[1])
         elif chance(rng, 0.25):
-            icon = backgrounds.symbol(round(size * rng.uniform(0.6, 1.2)), rng)
+            icon = clutter.symbol(round(size * rng.uniform(0.6, 1.2)), rng)
             x = left - icon.shape[1] - round(size * rng.uniform(0.3, 0.9))
             if not any(x < b[2] and b[0] < left and top < b[3] and b[1] < top + len(icon) for b in self.taken[:-1]):
                 paint(self.canvas, icon, any_colour(rng), x, top)

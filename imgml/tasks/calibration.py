@@ -4,19 +4,22 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from imgml.data.types import Floats
 
 _EDGE = 1e-6
 
 
-def _logit(confidence: float) -> float:
-    confidence = min(max(confidence, _EDGE), 1 - _EDGE)
-    return math.log(confidence / (1 - confidence))
+def log_odds(confidences: ArrayLike) -> Floats:
+    shares = np.asarray(confidences, float).clip(_EDGE, 1 - _EDGE)
+    return np.log(shares / (1 - shares))
 
 
 def fit_platt(confidences: Sequence[float], right: Sequence[bool]) -> dict[str, float]:
     if not confidences:
         return {}
-    logits = np.array([_logit(confidence) for confidence in confidences])
+    logits = log_odds(confidences)
     doubt = 1 / (len(right) + 2)  # n right out of n is not evidence of certainty.
     targets = np.where(right, 1 - doubt, doubt)
 
@@ -31,4 +34,4 @@ def fit_platt(confidences: Sequence[float], right: Sequence[bool]) -> dict[str, 
 
 
 def apply_platt(confidence: float, calibration: Mapping[str, float]) -> float:
-    return 1 / (1 + math.exp(-calibration.get("slope", 1) * _logit(confidence) - calibration.get("offset", 0)))
+    return 1 / (1 + math.exp(-calibration.get("slope", 1) * log_odds(confidence) - calibration.get("offset", 0)))

@@ -46,6 +46,8 @@ class Line(Views):
     height: Annotated[int, Ge(16), Le(128), MultipleOf(8)] = 40
     stretch: Annotated[float, Ge(0.25), Le(8)] = 1.0
     """Widen by this much, for text that is too narrow to have a frame for each character."""
+    close_up: bool = False
+    """Cut closer to the characters, past stray lines, and narrow the wide gaps between them."""
 
     def __call__(self, image: Pixels) -> list[View]:
         return [] if _is_blank(image) else [View(self._line(image))]
@@ -77,19 +79,48 @@ class Line(Views):
 
     def _line(self, image: Pixels, narrowest: int = 0) -> Pixels:
         image, paper = dark_on_light(image)
-        image = _trimmed(image, paper)
+        image = _close_up(image, paper) if self.close_up else _trimmed(image, paper)
         line = resize(image, max(narrowest, self._width(size_of(image))), self.height)
         return cv2.copyMakeBorder(line, 0, 0, _MARGIN, _MARGIN, cv2.BORDER_CONSTANT, value=paper.tolist())
 
 
+def _ink(image: Pixels, paper: Pixels, tolerance: float) -> Pixels:
+    return 255 - cv2.inRange(image, tuple(paper - tolerance), tuple(paper + tolerance))
+
+
+def _around(ink: Pixels, margin_share: float) -> tuple[slice, slice]:
+    """The rows and columns that hold ink, with a margin of that share of its height."""
+    left, top, width, height = cv2.boundingRect(ink)
+    if not width:
+        return slice(None), slice(None)
+    margin = max(int(height * margin_share), 4)
+    return slice(max(0, top - margin), top + height + margin), slice(max(0, left - margin), left + width + margin)
+
+
 def _trimmed(image: Pixels, paper: Pixels) -> Pixels:
     """Cut wide margins, but keep enough for a character's size to tell its case."""
-    blank = cv2.inRange(image, tuple(paper - 32.0), tuple(paper + 32.0))
-    left, top, width, height = cv2.boundingRect(255 - blank)
-    if not width:
-        return image
-    margin = max(height // 2, 4)
-    return image[max(0, top - margin) : top + height + margin, max(0, left - margin) : left + width + margin]
+    return image[_around(_ink(image, paper, 32.0), 1 / 2)]
+
+
+def _close_up(image: Pixels, paper: Pixels) -> Pixels:
+    ink = _without_stray_lines(_ink(image, paper, 20.0))
+    window = _around(ink, 1 / 3)
+    image, ink = image[window], ink[window]
+    reach = max(2, len(ink) // 4)
+    near_ink = cv2.dilate(ink.max(axis=0, keepdims=True), np.ones((1, 2 * reach + 1), np.uint8))[0] > 0
+    return image if near_ink.all() or not near_ink.any() else image.compress(near_ink, axis=1)
+
+
+def _without_stray_lines(ink: Pixels) -> Pixels:
+    """Less what is thin from top to bottom, and too long to be part of one character."""
+    thickest = max(3, len(ink) // 16) | 1
+    thin = cv2.morphologyEx(ink, cv2.MORPH_TOPHAT, np.ones((thickest, 1), np.uint8))
+    kept = cv2.subtract(ink, thin)
+    if not kept.any():
+        return ink
+    pieces, _ = cv2.findContours(thin, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    short = [piece for piece in pieces if cv2.boundingRect(piece)[2] < max(16, len(ink) // 4)]
+    return cv2.drawContours(kept, short, -1, 255)
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,15 @@ import optuna
 
 from imgml.data.decode import DEFAULT_LIMITS, Limits
 from imgml.data.text_files import write_json_lines
+from imgml.data.types import PathLike
+from imgml.data.whole_files import write_whole
 from imgml.errors import ImgmlError, counted, listed
 from imgml.fitting import run_folder, training
 from imgml.fitting.corpus import list_samples
 from imgml.fitting.loop import Clock
 from imgml.fitting.team import refuse_torchrun
 from imgml.models.config import Config
-from imgml.models.layers import PathLike, Request
+from imgml.models.layers import Request
 from imgml.tune.notes import Notes, definition
 from imgml.tune.objective import Objective
 from imgml.tune.plan import Plan
@@ -139,7 +141,7 @@ def _save(runner: Runner, trials: Sequence[Trial]) -> None:
     folder, best = runner.folder, winner(trials, runner.objective)
     model = runner.model_of(best)
     outcomes = model.fit(Clock(monotonic()), lambda progress: None)
-    (folder / BEST).write_text(runner.config_of(best).recipe(folder), encoding="utf-8")
+    write_whole(folder / BEST, [runner.config_of(best).recipe(folder)])
     rows = ({key: value for key, value in asdict(trial).items() if key != "jackknife"} for trial in trials)
     write_json_lines(folder / TRIALS, rows)
     write_report(folder / REPORT, folder.resolve().name, trials, runner.space, runner.objective)

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from imgml.data.text_files import read_json
+from imgml.data.whole_files import write_whole
 from imgml.errors import ImgmlError
 from imgml.fitting.loop import Clock
 from imgml.models.config import Config, Raw
 from imgml.models.folder import SEARCH
-from imgml.reports.files import write_whole
 
 FORMAT_VERSION = 1
 """Of these notes, and of the records in a study. A release that changes either raises it, and still reads the old."""

@@ -52,7 +52,9 @@ class Runner:
         settings = {"train.time": None, "train.seed": trial.seed}
         settings |= {} if trial.number == UNTUNED else self.space.settings(trial.params)
         config = varied(self.space.untuned, settings)
-        return varied(config, {"train.steps": trial.steps}) if trial.steps else config
+        return (
+            varied(config, {"train.steps": trial.steps, "train.steps_cut": trial.steps_cut}) if trial.steps else config
+        )
 
     def run(self, attempt: Attempt, seconds: float, on_progress: Callable[[Progress], None]) -> Training | None:
         """Fill in the attempt's record, and return the model if it was trained to the end, in `seconds` at most."""
@@ -93,9 +95,10 @@ class Runner:
         outcomes = training.fit(clock, watch)
         if (finished := self._scored(attempt.record, outcomes)).score is None:
             raise ImgmlError(f"{self.objective.metric} cannot be measured on the validation images.")
-        steps = training.state.legs if isinstance(training, NetworkTraining) and clock.budget else None
+        if isinstance(training, NetworkTraining) and clock.budget:
+            finished = replace(finished, steps=training.state.legs, steps_cut=training.state.steps_cut)
         jackknife = self.objective.jackknife(training.task, outcomes)
-        attempt.record = replace(finished, state="finished", done=1.0, steps=steps, jackknife=jackknife)
+        attempt.record = replace(finished, state="finished", done=1.0, jackknife=jackknife)
         return training
 
     def _compare(self, attempt: Attempt, rung: int, outcomes: Sequence[Outcome]) -> None:

@@ -29,6 +29,7 @@ class Trial:
     seconds: float = 0.0
     steps: list[int] | None = None
     """The steps in each leg, if the clock shortened its schedule."""
+    steps_cut: int = 0
     jackknife: list[float | None] = field(default_factory=list)
     error: str | None = None
 
