@@ -7,6 +7,6 @@ base=${1:?name the branch or commit to compare with, such as origin/main}
 shift
 cd "$(git rev-parse --show-toplevel)" # git names files from here.
 
-# Without pipefail, a git that failed would hand over no images, and the audit would pass.
-git diff --name-only --diff-filter=d "$base...HEAD" -- |
-  imgml predict - --model contrast --fail-on fail "$@"
+# Not in a pipe: a git that failed would hand over no images, and the audit would report that none failed.
+changed=$(git diff --name-only --diff-filter=d "$base...HEAD" --)
+imgml predict - --model contrast --fail-on fail "$@" <<<"$changed"

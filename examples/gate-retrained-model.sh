@@ -6,9 +6,11 @@ set -euo pipefail
 data=${1:?name the dataset}
 current=${2:?name the model in use}
 shift 2
+score=(imgml evaluate "$data")
+[[ " $* " != *" --labels-from-names "* ]] || score+=(--labels-from-names)
 
-imgml evaluate "$data" --model "$current" --format json >baseline.json
+"${score[@]}" --model "$current" --format json >baseline.json
 candidate=$(imgml train --data "$data" "$@")
-imgml evaluate "$data" --model "$candidate" --baseline baseline.json --require "${REQUIRE:-accuracy>=0.9}" \
+"${score[@]}" --model "$candidate" --baseline baseline.json --require "${REQUIRE:-accuracy>=0.9}" \
   --report gate.html --junit gate.xml --format markdown | tee -a "${GITHUB_STEP_SUMMARY:-/dev/null}" >&2
 echo "$candidate"

@@ -1,5 +1,6 @@
 # Copy this to .github/workflows/contrast.yml, and audit-changed-images.sh to ci/.
 # Set the repository variable IMGML_SOURCE to where pip can get imgml: a git+https:// address, or a wheel.
+# To forgive old failures, add --baseline known.jsonl after "$BASE".
 name: Contrast
 
 on: pull_request
@@ -25,7 +26,7 @@ jobs:
         env:
           IMGML_SOURCE: ${{ vars.IMGML_SOURCE }}
         run: |
-          pip install torch torchvision --index-url https://download.pytorch.org/whl/cpu
+          pip install 'torch<2.15' torchvision --index-url https://download.pytorch.org/whl/cpu
           pip install "${IMGML_SOURCE:?}"
       - name: Audit the changed images
         env:

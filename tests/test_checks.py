@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from helpers import colour_dataset, imgml, picture, save
+from helpers import TINY, colour_dataset, imgml, picture, save
 from markdown_it import MarkdownIt
 
 import imgml as package
@@ -19,6 +19,7 @@ from imgml.errors import ImgmlError
 from imgml.evaluate import evaluate
 from imgml.evaluate.heat import heat_map
 from imgml.predict import predict
+from imgml.train import train
 
 HOSTILE = "<script>a|b*c*_d_`e`[f](g)&amp;\x01.png"
 
@@ -89,6 +90,20 @@ def test_corrected_labels_are_not_blamed_on_the_new_model(fresh, model):
         for file in list(Path("d", colour).iterdir()):
             file.rename(f"d/blue/{colour}{file.name}")
     assert evaluate(fresh, model, baseline="old.json")["baseline"]["broken"] == []
+
+
+def test_model_retrained_on_more_data_is_compared_on_what_neither_saw(model):
+    grown = colour_dataset("grown", 30, first_seed=4000)
+    write_baseline(evaluate(grown, model)["rows"])
+    scores = evaluate(grown, train(grown, settings=TINY), baseline="old.json")
+    assert 5 <= scores["baseline"]["shared"] == scores["count"] < 20
+    assert scores["failures"] == []
+
+
+def test_baseline_whose_paths_match_no_file_says_so(fresh, model, caplog):
+    Path("known.jsonl").write_text('{"path": "elsewhere/a.png", "label": "red"}')
+    predict(fresh, model, fail_on=["red"], baseline="known.jsonl")
+    assert "elsewhere/a.png" in caplog.text
 
 
 def test_baseline_too_small_ever_to_fail_is_refused(fresh, model):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from imgml.data.dataset import read_dataset
 from imgml.data.labels import editing_labels, read_labels
+from imgml.data.text_files import escape_cell, unescape_cell
 from imgml.errors import ImgmlError
 
 
@@ -152,3 +153,8 @@ def test_rows_for_new_images_leave_class_folders_as_they_were():
 def test_box_of_a_dash_is_one_pixel_high():
     make("a.png", boxes_jsonl='{"path": "a.png", "boxes": [[291, 118, 294, 118]]}')
     assert read(field="boxes") == {"a.png": ((291, 118, 294, 119),)}
+
+
+def test_a_negative_number_is_no_formula():
+    assert [escape_cell(cell) for cell in ("-30.8", "-3+8", "-A1")] == ["-30.8", "'-3+8", "'-A1"]
+    assert [unescape_cell(cell) for cell in ("-30.8", "'-30.8")] == ["-30.8"] * 2

@@ -142,3 +142,43 @@ def test_every_file_of_the_format_corpus_gives_its_expected_result():
             assert difference(flatten(image, (9, 99, 199)), flatten(reference, (9, 99, 199))).max() <= 1, file
         if row.get("upright_looks_like"):
             assert difference(image, decode(folder / row["upright_looks_like"])).mean() < 4, file
+
+
+def square(style="", attributes=""):
+    body = f'<style>{style}</style><rect class="a" width="4" height="4" {attributes}/>'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" width="4" height="4">{body}</svg>'.encode()
+
+
+@pytest.mark.parametrize(
+    ("drawing", "colour"),
+    [
+        (square(attributes='fill="rebeccapurple"'), (0x66, 0x33, 0x99)),
+        (square(attributes='fill="oklch(0.628 0.2577 29.23)"'), (255, 0, 0)),
+        (square(attributes='style="stroke:none; fill: hsl(120deg 100% 25%) !important"'), (0, 128, 0)),
+        (square(attributes='fill="rgb(10 20 30 / 100%)"'), (10, 20, 30)),
+        (square(attributes='fill="currentcolor" color="#ccc"'), (204, 204, 204)),
+        (square(attributes='fill="var(--unset, rgb(1, 2, 3))"'), (1, 2, 3)),
+        (square(":root { --grey: #ccc; --ink: var(--grey) } /* :not( */ .a { fill: var(--ink) }"), (204, 204, 204)),
+        (square("svg{--c:#ccc} @media (prefers-color-scheme: dark){svg{--c:#111}} .a{fill:var(--c)}"), (204, 204, 204)),
+    ],
+)
+def test_svg_colours_are_those_that_css_defines(drawing, colour):
+    assert tuple(decode(drawing)[1, 1]) == colour
+
+
+@pytest.mark.parametrize(
+    ("style", "named"),
+    [
+        ("svg { --c: red } .a { --c: blue; fill: var(--c) }", "var"),
+        ("@media screen { .a { fill: #ccc } }", "@media"),
+        ("rect:not(.b) { fill: #ccc }", ":not"),
+        (".a { fill: color-mix(in srgb, red, white) }", "color-mix"),
+    ],
+)
+def test_svg_that_would_be_drawn_in_the_wrong_colours_is_refused(style, named):
+    with pytest.raises(UnreadableImage, match=named):
+        decode(square(style))
+
+
+def test_svg_with_no_size_of_its_own_is_as_wide_as_in_a_browser():
+    assert decode(b'<svg width="100%" viewBox="0 0 60 15"><rect width="60" height="15"/></svg>').shape == (75, 300, 3)

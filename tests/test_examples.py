@@ -62,7 +62,10 @@ def test_audit_sees_only_images_that_the_branch_added_or_changed(judge):
     result = script("audit-changed-images.sh", "main", "--model", judge)
     assert result.returncode == 1
     assert "failed: new bannér.png" in result.stderr
-    assert script("audit-changed-images.sh", "no-such-branch", "--model", judge).returncode > 1
+    result = script("audit-changed-images.sh", "no-such-branch", "--model", judge, "--format", "markdown")
+    assert result.returncode > 1 and not result.stdout
+    result = script("audit-changed-images.sh", "HEAD", "--model", judge, "--format", "markdown")
+    assert result.returncode == 0 and "no image to check" in result.stdout
 
 
 def test_pre_commit_hook_stops_a_failing_image(judge, tmp_path):

@@ -24,10 +24,12 @@ def header(titles: Sequence[str], right: Container[int] = ()) -> str:
     return f"{row(titles)}\n{row('--:' if position in right else '---' for position in range(len(titles)))}"
 
 
-def verdict(failures: Sequence[str], unreadable: int) -> str:
+def verdict(failures: Sequence[str], checked: int, forgiven: int, unreadable: int) -> str:
     if not failures:
-        unchecked = f" {counted(unreadable, 'file')} could not be read." if unreadable else ""
-        return f"\n**No image failed the check.{unchecked}**\n"
+        notes = ["No image failed the check." if checked else "There was no image to check."]
+        notes += [f"The baseline forgives {counted(forgiven, 'image')}."] if forgiven else []
+        notes += [f"{counted(unreadable, 'file')} could not be read."] if unreadable else []
+        return f"\n**{' '.join(notes)}**\n"
     rest = [f"and {len(failures) - _MOST_REASONS:,} more"] if len(failures) > _MOST_REASONS else []
     rows = (row([reason]) for reason in (*failures[:_MOST_REASONS], *rest))
     return "\n".join(["", "**The check failed.**", "", header(["reason"]), *rows, ""])

@@ -65,6 +65,7 @@ def predict(
         for row in predictions:
             show(row)
         if format == Format.markdown and predictions.fail_on:
-            print(markdown.verdict(predictions.failures, len(predictions.unreadable)))
+            counts = predictions.checked, predictions.forgiven, len(predictions.unreadable)
+            print(markdown.verdict(predictions.failures, *counts))
     shared.say_unreadable((row["path"], row["error"]) for row in predictions.unreadable)
     shared.finish(predictions.failures, len(predictions.unreadable))

@@ -60,6 +60,7 @@ def _summary(metrics: Metrics) -> list[list[str]]:
     left_out = {
         "seen in training": metrics["excluded"],
         "unlabelled": metrics["unlabelled"],
+        "labelled by a model": metrics["model_labelled"],
         "unreadable": len(metrics["unreadable"]),
     }
     note = ", ".join(f"{count:,} {why}" for why, count in left_out.items() if count)

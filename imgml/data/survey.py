@@ -55,7 +55,7 @@ class Survey:
         if by_class and (classes := Counter(record.sample.label for record in train + val).most_common()):
             shown = [f"{label} {count:,}" for label, count in classes]
             shown = shown if len(shown) <= 12 else [*shown[:4], "...", *shown[-4:]]
-            lines.append(f"{counted(len(classes), 'class')}: {', '.join(shown)}")
+            lines.append(f"{counted(len(classes), 'class')}, outside the test part: {', '.join(shown)}")
             (largest, most), (smallest, fewest) = classes[0], classes[-1]
             if most >= 3 * fewest:
                 lines.append(f"imbalanced: '{largest}' has {most / fewest:.0f} times as many images as '{smallest}'")

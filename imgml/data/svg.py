@@ -5,9 +5,12 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+from imgml.data.svg_styles import make_styles_plain
 from imgml.errors import UnreadableImage
 
 _PIXELS_IN = {"px": 1, "pt": 4 / 3, "pc": 16, "mm": 96 / 25.4, "cm": 96 / 2.54, "in": 96, "em": 16, "ex": 8}
+_LEAST_FLUID_WIDTH = 300
+"""What a browser gives an SVG with no size of its own. The units of its viewBox may be far larger than pixels."""
 
 
 def bundled_fonts() -> Path:
@@ -33,6 +36,7 @@ class Drawing:
         import resvg_py
 
         self._refuse_what_would_be_missing()
+        make_styles_plain(self._root)
         width, height = self.size
         self._root.attrib.update(width=str(width), height=str(height))
         try:
@@ -55,7 +59,7 @@ class Drawing:
         width, height = (_length(self._root.get(side, "")) for side in ("width", "height"))
         view = [float(number) for number in re.findall(r"-?\d*\.?\d+(?:e[-+]?\d+)?", self._root.get("viewBox", ""))]
         if len(view) == 4 and min(view[2:]) > 0:
-            width = width or (height * view[2] / view[3] if height else view[2])
+            width = width or (height * view[2] / view[3] if height else max(view[2], _LEAST_FLUID_WIDTH))
             height = height or width * view[3] / view[2]
         if not (width and height):
             raise UnreadableImage("an SVG with no size; give it a viewBox, or a width and a height")

@@ -1,12 +1,15 @@
 """Reads the text files that users edit, and keeps their text from being run by a spreadsheet."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from imgml.data.whole_files import write_whole
 from imgml.errors import ImgmlError
+
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
 def read_text(path: Path) -> str:
@@ -46,7 +49,7 @@ def write_json_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
 
 def escape_cell(text: str) -> str:
     """Put an apostrophe before a formula, or before text whose outer spaces would be lost."""
-    return f"'{text}" if _needs_escape(text) else text
+    return f"'{text}" if _needs_escape(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
 
 
 def unescape_cell(cell: str) -> str:

@@ -94,7 +94,12 @@ def _scores(data: PathLike, scored: Scored) -> Metrics:
     for label, count in metrics.get("unknown_classes", {}).items():
         message = "%s has the class '%s' (%s), which this model does not know, so it counts as wrong. %s"
         log.warning(message, data, label, counted(count, "image"), suggest(label, scored.task.labels))
-    return metrics | {"excluded": scored.excluded, "unlabelled": scored.unlabelled, "unreadable": scored.unreadable}
+    return metrics | {
+        "excluded": len(scored.excluded),
+        "unlabelled": scored.unlabelled,
+        "model_labelled": scored.model_labelled,
+        "unreadable": scored.unreadable,
+    }
 
 
 def _checked(metrics: Metrics, scored: Scored, requirements: list[Requirement], baseline: Baseline | None) -> Metrics:

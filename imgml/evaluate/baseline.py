@@ -41,7 +41,8 @@ class Baseline:
 
         now = {row["hash"]: (row, outcome) for row, outcome in zip(scored.rows, scored.outcomes, strict=True)}
         shared = [digest for digest in now if digest in self.rows]
-        self._check_overlap(len(shared))
+        # A retrained model has learnt from most of the images that were new to the old one. Those are not missing.
+        self._check_overlap(len(shared), len(self.rows.keys() - set(scored.excluded)))
         broken, fixed, right_before = list[Row](), list[Row](), 0
         for digest in shared:
             old, (row, outcome) = self.rows[digest], now[digest]
@@ -67,11 +68,11 @@ class Baseline:
             "fixed": fixed,
         }
 
-    def _check_overlap(self, shared: int) -> None:
-        if 2 * shared < len(self.rows):
+    def _check_overlap(self, shared: int, expected: int) -> None:
+        if 2 * shared < expected:
             raise ImgmlError(
-                f"only {shared:,} of the {counted(len(self.rows), 'image')} in {self.file} were scored now, which is "
-                "under half. Score both models on the same images, ones that neither trained on."
+                f"only {shared:,} of the {counted(expected, 'image')} in {self.file} that are new to this model were "
+                "scored now, which is under half. Score both models on the same data."
             )
         if shared < _FEWEST_IMAGES:
             raise ImgmlError(

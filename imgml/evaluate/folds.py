@@ -47,8 +47,10 @@ class Folds:
         folds = partition(found, self.task, self.count, self.config.train.seed, self._can_score)
         scored = Scored(f"{self.config.model} in {self.count} folds", self.task, self._loader(found.records))
         scored.unreadable = [{"path": path, "error": error} for path, error in found.unreadable]
-        scored.excluded = sum(map(self._was_seen, found.records))
-        scored.unlabelled = len(found.records) - sum(len(fold.held_out) for fold in folds) - scored.excluded
+        scored.excluded = [record.hash for record in found.records if self._was_seen(record)]
+        scored.model_labelled = sum(r.sample.labelled_by == "model" and not self._was_seen(r) for r in found.records)
+        left_out = len(found.records) - sum(len(fold.held_out) for fold in folds)
+        scored.unlabelled = left_out - len(scored.excluded) - scored.model_labelled
         tasks, scores = zip(*(self._score(number, fold, scored) for number, fold in enumerate(folds, 1)), strict=True)
         scored.task = replace(self.task, thresholds={label: _typical(tasks, label) for label in tasks[0].thresholds})
         names = [name for name in ("accuracy", *self.task.metric_names) if all(s[name] is not None for s in scores)]

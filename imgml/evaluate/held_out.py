@@ -40,20 +40,21 @@ class HeldOut:
         known = [s for s in samples if self.task.truth(s) is not None and s.labelled_by != "model"]
         if not known:
             raise no_labels_error(self.data)
-        scored.unlabelled = len(samples) - len(known)
+        scored.model_labelled = sum(sample.labelled_by == "model" for sample in samples)
+        scored.unlabelled = len(samples) - len(known) - scored.model_labelled
 
         for sample, answer in self.predictor.answers(known, loader):
             if isinstance(answer, Answer):
                 scored.add(sample, loader.hashes[sample.path], answer)
             elif isinstance(answer, _AlreadySeen):
-                scored.excluded += 1
+                scored.excluded.append(loader.hashes[sample.path])
             else:
                 log.warning("cannot read %s: %s", sample.path, answer)
                 scored.unreadable.append(as_row(sample.path, answer))
         if not scored.outcomes:
             raise ImgmlError(
                 f"nothing in '{self.data}' is left to score: the model trained or validated on "
-                f"{counted(scored.excluded, 'image')}, and {len(scored.unreadable):,} cannot be read. "
+                f"{counted(len(scored.excluded), 'image')}, and {len(scored.unreadable):,} cannot be read. "
                 "Give images that it has never seen."
             )
         return scored

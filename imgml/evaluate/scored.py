@@ -36,8 +36,10 @@ class Scored:
     outcomes: list[Outcome] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     """One for each outcome."""
-    excluded: int = 0
+    excluded: list[str] = field(default_factory=list)
+    """The hash of each image that the model had seen."""
     unlabelled: int = 0
+    model_labelled: int = 0
     unreadable: list[Row] = field(default_factory=list)
     histories: list[list[Row]] = field(default_factory=list)
     """The validations during each fold's training."""

@@ -110,7 +110,8 @@ def _sure_guesses(
     if precision:
         checked = cross_validate(adviser, lessons, folds_of(lessons, adviser.paths, surveyed), job.classes or ())
         right = np.array(list(map(adviser.agrees, checked.labels[:, 0], lessons.values())), bool)
-        log.info("cross-validation: right on %d%% of %s", 100 * right.mean(), counted(len(right), "labelled image"))
+        tried = counted(len(right), "labelled image")
+        log.info("cross-validation: right on %d%% of %s, counting guesses too unsure to use", 100 * right.mean(), tried)
         least_familiar = _least_familiar(checked[right])
         rows = [row for row in rows if guesses.familiarity[row] >= least_familiar]
         rows = rows[: how_many_to_trust(guesses.confidences[rows, 0], checked.confidences[:, 0], right, precision)]

@@ -59,7 +59,7 @@ def predict(
     failing = frozenset(map(predictor.task.spelling_of, fail_on))
     predictions = Predictions(predictor, items, paths, failing, min_confidence, part, junit_file)
     if baseline is not None:
-        predictions.baseline = {_key(row["path"]): row for _, row in read_json_lines(Path(baseline))}
+        predictions.baseline = _read_baseline(Path(baseline))
     if annotate:
         from imgml.predict.annotate import Annotator
 
@@ -83,6 +83,9 @@ class Predictions:
     failures: list[str] = field(default_factory=list)
     """The reasons of each check that failed."""
     unreadable: list[Row] = field(default_factory=list)
+    checked: int = 0
+    forgiven: int = 0
+    """The images that fail, but no more than in the baseline."""
 
     def __iter__(self) -> Iterator[Row]:
         if self.junit is None:
@@ -127,6 +130,8 @@ class Predictions:
         fails = row["label"] in (self.fail_on or task.failing_labels)
         reasons = task.reasons(row, self.baseline.get(_key(path), {}) if path else {}) if fails else []
         self.failures += reasons if self.fail_on else []
+        self.checked += 1
+        self.forgiven += fails and not reasons
         if suite:
             suite.add(path or "image", failures=reasons, note=f"{row['label']} ({row['confidence']:.0%})")
         return row if row["confidence"] >= self.min_confidence else {**row, "label": None}
@@ -136,6 +141,14 @@ def _begin_junit(name: PathLike) -> Path:
     from imgml.reports.junit import begin
 
     return begin(name, _SUITE)
+
+
+def _read_baseline(file: Path) -> dict[str, Row]:
+    rows = {_key(row["path"]): row for _, row in read_json_lines(file)}
+    if rows and not any(map(os.path.exists, rows)):
+        paths = listed((row["path"] for row in rows.values()), most=2)
+        log.warning("%s forgives nothing: no file that it names (%s) is found from this folder", file, paths)
+    return rows
 
 
 def _key(path: str) -> str:

@@ -143,7 +143,10 @@ class Crawl:
             frontier.add(
                 Find(url, find.label, depth=find.depth - 1, followed=True, page=page.url) for url in page.links
             )
-        return Skip(Outcome.PAGE, "" if images else "it has no images; imgml does not run its scripts")
+        if images or (find.depth and page.links):
+            return Skip(Outcome.PAGE, "")
+        hint = "--depth follows its links, but " if page.links else ""
+        return Skip(Outcome.PAGE, f"it has no images; {hint}imgml does not run its scripts")
 
 
 def _read(reply: Reply, options: ScrapeOptions) -> Page | Download:

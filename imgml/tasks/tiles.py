@@ -23,6 +23,8 @@ TileSide = Annotated[int, Ge(2 * OVERLAP), Le(4096), MultipleOf(STRIDE)]
 
 @dataclass(frozen=True)
 class Tiles(Views):
+    """The image at its own size, in overlapping tiles of `size`. Training takes crops of `train_size`."""
+
     kind = "tiles"
     size: TileSide = 1024
     train_size: Annotated[int, Ge(64), Le(1024), MultipleOf(STRIDE)] = 256
