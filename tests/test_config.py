@@ -91,3 +91,8 @@ def test_no_entry_flips_by_default_and_each_does_its_task(name):
 @pytest.mark.parametrize("file", sorted((ROOT / "configs").rglob("*.yaml")), ids=lambda file: file.stem)
 def test_each_config_in_the_repository_is_valid(file):
     assert Request(file, {}).resolve().model in ENTRIES
+
+
+def test_empty_file_is_not_taken_for_the_defaults():
+    with pytest.raises(ImgmlError, match="is empty"):
+        resolve("\n")

@@ -1,3 +1,4 @@
+import errno
 import json
 import logging
 import os
@@ -244,3 +245,27 @@ def test_fine_tuning_that_only_does_harm_keeps_the_starting_weights(colours, mod
     harmful = {"train.steps": 2, "train.learning_rate": 30, "train.head_learning_rate": 30}
     assert same_weights(train(colour_dataset("d", 40, first_seed=5000), model=model, settings=harmful), model)
     assert "kept as they were" in caplog.text
+
+
+@pytest.mark.parametrize("file", ["config.yaml", "weights.safetensors", "run/images.json"])
+def test_going_on_from_a_damaged_model_names_the_file(colours, model, file):
+    os.truncate(shutil.copytree(model, "copy") / Path(file), 40)
+    with pytest.raises(ImgmlError, match=f"{Path(file).name}"):
+        train(colours, model="./copy", settings={"train.steps": 1})
+
+
+def test_damaged_backbone_is_named(colours, backbone):
+    os.truncate(shutil.copytree(backbone, "mine") / Path("model.safetensors"), 500)
+    with pytest.raises(ImgmlError, match=r"model\.safetensors is damaged"):
+        train(colours, settings={"network.backbone": "mine", "views.size": 32, "train.steps": 1})
+
+
+def test_full_disk_while_saving_names_the_folder_and_can_be_resumed(colours, monkeypatch, caplog):
+    def full(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space left on device: 'out'"):
+        patch.setattr("imgml.networks.build.write_weights", full)
+        train(colours, settings=TINY, out="out")
+    assert "--resume --out out" in caplog.text
+    assert package.load(train(out="out", resume=True)).labels == ("blue", "green", "red")

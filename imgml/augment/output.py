@@ -12,7 +12,7 @@ from imgml.data.dataset import BOXES_FILE
 from imgml.data.labels import LABELS_FILE, Row, editing_labels
 from imgml.data.text_files import write_json_lines
 from imgml.data.types import Box, Pixels
-from imgml.data.whole_files import claimed
+from imgml.data.whole_files import blamed_on, claimed
 from imgml.errors import ImgmlError
 
 _DRAFT = ".imgml-draft"
@@ -27,7 +27,7 @@ def new_dataset(out: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     in_place = out.exists()
     draft = out / _DRAFT if in_place else out.with_name(f".{out.name}{_DRAFT}")
     draft.parent.mkdir(parents=True, exist_ok=True)
-    with claimed(Path(f"{draft}.lock"), out):
+    with claimed(Path(f"{draft}.lock"), out), blamed_on(out, draft):
         _require_empty(out)  # Another run may just have ended.
         shutil.rmtree(draft, ignore_errors=True)  # That of a run which was killed.
         draft.mkdir()

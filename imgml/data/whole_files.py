@@ -20,7 +20,7 @@ def replacing(file: Path, locked: bool = False) -> Iterator[BinaryIO]:
     """
     draft = draft_of(file) if locked else file.with_name(f".{uuid.uuid4().hex}")
     try:
-        with draft.open("wb") as stream:
+        with blamed_on(file, draft), draft.open("wb") as stream:
             yield stream
             if locked:
                 stream.flush()
@@ -28,15 +28,22 @@ def replacing(file: Path, locked: bool = False) -> Iterator[BinaryIO]:
         with suppress(OSError):  # There is no file yet, or its disk has no permissions.
             shutil.copymode(file, draft)
         draft.replace(file)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(draft)):
-            raise OSError(error.errno, error.strerror, str(file)) from None
-        raise
     finally:
         with suppress(OSError):
             draft.unlink()
     if locked:
         _sync_folder(file.parent)
+
+
+@contextmanager
+def blamed_on(out: Path, draft: Path) -> Iterator[None]:
+    """An error in writing names no file, or a hidden one that the user never asked for. Name `out` instead."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and Path(error.filename or draft).is_relative_to(draft):
+            raise OSError(error.errno, error.strerror, str(out)) from None
+        raise
 
 
 def draft_of(file: Path) -> Path:

@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from imgml.data.types import PathLike
-from imgml.data.whole_files import claimed, draft_of
+from imgml.data.whole_files import blamed_on, claimed, draft_of
 from imgml.errors import ImgmlError, listed
 from imgml.models.folder import CHECKPOINT, UNFINISHED, unfinished_verb
 from imgml.models.layers import Request
@@ -28,9 +28,10 @@ def for_run(verb: str, out: PathLike | None, resume: bool, request: Request) -> 
     with _claimed(verb, folder, resume):
         try:
             yield folder
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, OSError) as error:
             if unfinished_verb(folder):
-                log.warning("interrupted. To go on: imgml %s --resume --out %s", verb, shlex.quote(str(folder)))
+                what = "stopped" if isinstance(error, OSError) else "interrupted"
+                log.warning("%s. To go on: imgml %s --resume --out %s", what, verb, shlex.quote(str(folder)))
             raise
 
 
@@ -80,7 +81,8 @@ def publishing(folder: Path) -> Iterator[Path]:
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir()
     try:
-        yield staging
+        with blamed_on(folder, staging):
+            yield staging
         for file in filter(Path.is_file, staging.rglob("*")):
             with file.open("rb+") as stream:
                 os.fsync(stream.fileno())

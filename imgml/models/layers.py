@@ -117,7 +117,9 @@ def _problem(model: str, defaults: Raw, layer: Raw) -> str | None:
 
 
 def read_config(file: Path) -> Raw:
-    return rebased(as_mapping(_load_yaml(read_text(file), str(file)), str(file)), file.parent)
+    if not (text := read_text(file)).strip():
+        raise ImgmlError(f"{file} is empty. 'imgml models NAME --config' prints one to start from.")
+    return rebased(as_mapping(_load_yaml(text, str(file)), str(file)), file.parent)
 
 
 def rebased(config: Mapping[str, Any], folder: Path) -> Raw:
@@ -140,7 +142,7 @@ def rebased(config: Mapping[str, Any], folder: Path) -> Raw:
         raw["search"] = among_choices(raw["search"])
     for key in ("model", "init"):
         name = raw.get(key)
-        if isinstance(name, str) and name not in ("random", "backbone") and names_a_folder(name):
+        if isinstance(name, str) and name not in ("", "random", "backbone") and names_a_folder(name):
             raw[key] = absolute(name) if "/" in name or os.path.isdir(absolute(name)) else name
     network = raw.get("network")
     if isinstance(network, dict) and os.path.isdir(str(absolute(network.get("backbone")))):
@@ -186,7 +188,10 @@ def _defaults(model: str, ample: bool) -> Raw:
     saved = read_config(folder / model_folder.CONFIG)
     raw = _defaults(saved["model"] if saved.get("model") in ENTRIES else DEFAULT_ENTRY, ample=False)
     # The data and the schedule were that run's own. What describes its network must stay.
-    kept = {key: saved[key] for key in ("task", "views", "network", "ops")}
+    try:
+        kept = {key: saved[key] for key in ("task", "views", "network", "ops")}
+    except KeyError as error:
+        raise model_folder.damaged(folder / model_folder.CONFIG, f"it has no {error}") from None
     return {**raw, **kept, "init": str(folder.absolute())}
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from imgml.errors import ImgmlError, suggest
@@ -24,9 +25,14 @@ _POOLED = ":pooled"
 class Backbone(Body):
     def __init__(self, section: Timm, recipe: dict[str, Any], size: int, outputs: int, pretrained: bool) -> None:
         arguments = {**recipe["arguments"], **({} if recipe["any_size"] else {"img_size": size})}
-        if pretrained:
-            arguments["pretrained_cfg_overlay"] = {"file": _weights_file(section.backbone), "custom_load": False}
-        features: Any = timm.create_model(recipe["name"], pretrained=pretrained, num_classes=0, **arguments)
+        if file := pretrained and _weights_file(section.backbone):
+            arguments["pretrained_cfg_overlay"] = {"file": file, "custom_load": False}
+        try:
+            features: Any = timm.create_model(recipe["name"], pretrained=pretrained, num_classes=0, **arguments)
+        except SafetensorError as error:
+            raise ImgmlError(
+                f"{Path(file or '').resolve()} is damaged ({error}). Delete it, and get it again."
+            ) from None
         width = getattr(features, "head_hidden_size", None) or features.num_features
         if section.backbone.endswith(_POOLED):
             if not isinstance(features, timm.models.MobileNetV3):
