@@ -13,7 +13,7 @@ from imgml.data.types import Floats, PathLike, Pixels
 from imgml.errors import ImgmlError, counted
 from imgml.inference.embedding_cache import VectorStore, exported_once
 from imgml.inference.runners import OnnxRunner
-from imgml.models.encoders import DEFAULT_BACKBONE, DEFAULT_MERGE, DEFAULT_TOWER, TEMPLATES, Encoder
+from imgml.models.encoders import DEFAULT_BACKBONE, DEFAULT_TOWER, TEMPLATES, Encoder
 from imgml.tasks.views import Resize
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ class Embedder:
 
     @classmethod
     def tower(cls, name: str = DEFAULT_TOWER, limits: Limits = DEFAULT_LIMITS) -> Self:
-        return cls(Encoder(name, reads_text=True, merge=DEFAULT_MERGE), limits)
+        return cls(Encoder(name, reads_text=True), limits)
 
     def of_image(self, image: Pixels) -> Floats:
         [view] = self.views(image)

@@ -8,7 +8,6 @@ from imgml.errors import ImgmlError
 
 DEFAULT_BACKBONE = "mobilenetv3_large_100.ra_in1k"
 DEFAULT_TOWER = "google/siglip-base-patch16-224"
-DEFAULT_MERGE = 0.45
 TEMPLATES = ("a photo of a {}.", "this is a picture of {}.", "{}")
 
 _EXPORT_VERSION = 2

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, Le, Lt, MinLen
 
-from imgml.models.encoders import DEFAULT_MERGE, DEFAULT_TOWER, TEMPLATES
+from imgml.models.encoders import DEFAULT_TOWER, TEMPLATES
 from imgml.settings import Count, Kind, NonNegative, Positive, Share, seconds
 from imgml.synth import Generator
 
@@ -67,7 +67,7 @@ class Tower(Network):
 
     kind = "tower"
     backbone: str = DEFAULT_TOWER
-    merge: Annotated[float, Ge(0), Le(0.5)] = DEFAULT_MERGE
+    merge: Annotated[float, Ge(0), Le(0.5)] = 0.0
     """The share of the image's patches that are merged with their likes, twice on the way through the tower."""
     templates: Annotated[tuple[str, ...], MinLen(1)] = TEMPLATES
     prompts: dict[str, Annotated[tuple[str, ...], MinLen(1)]] = field(default_factory=dict)

@@ -10,7 +10,7 @@ views:
 network:
   kind: tower
   backbone: google/siglip-base-patch16-224  # any SigLIP model of a fixed image size, or a folder
-  merge: 0.45  # 0 is the tower as it was published, and takes half as long again
+  merge: 0  # 0.45 saves a third of the time, and tells look-alikes apart less well
   templates: ["a photo of a {}.", "this is a picture of {}.", "{}"]
   prompts: {}  # words for a class in place of its name, like {ok: [clean weld], bad: [cracked weld, porous weld]}
   odds: {}     # how much more common a class is than the rest, like {ok: 20}

@@ -5,16 +5,17 @@ network: {kind: timm, dropout: 0.0, backbone: 'mobilenetv3_large_100.ra_in1k:poo
   freeze: 0.5}
 train:
   epochs: null
-  steps: 1000
+  steps: 3000
+  steps_cut: 0
   time: null
   batch_size: 32
   optimiser: adamw
-  learning_rate: 0.0003
+  learning_rate: 0.0004
   head_learning_rate: 0.002
   weight_decay: 0.01
   warmup: 0.25
   label_smoothing: 0.15
-  class_weights: {banana: 3.0, orange: 3.0, apple: 0.8, strawberry: 2.0, raspberry: 2.0,
+  class_weights: {banana: 3.0, orange: 1.5, apple: 0.7, strawberry: 2.0, raspberry: 2.0,
     apricot: 2.0, coconut: 2.0, guava: 2.0}
   min_precision: {}
   patience: null

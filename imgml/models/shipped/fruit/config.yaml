@@ -5,7 +5,7 @@ network:
   kind: tower
   dropout: 0.0
   backbone: google/siglip-base-patch16-224
-  merge: 0.45
+  merge: 0.0
   templates: ['a photo of {}', 'a close-up of {}']
   prompts:
     apple: [an apple, apples, a red apple, green granny smith apples, yellow golden
@@ -34,8 +34,8 @@ network:
         in a bag]
     lime: [a lime fruit, green limes, a sliced lime, key limes, limes on a tree, limes
         in a bag]
-    mandarin: [a mandarin orange, clementines, tangerines, satsumas, a peeled mandarin,
-      mandarins on a tree, clementines in a bag]
+    mandarin: [mandarins, clementines, tangerines, satsumas, a peeled mandarin, mandarins
+        on a tree, clementines in a bag]
     mango: [a mango, red and green mangoes, yellow ataulfo mangoes, a sliced mango,
       green mangoes on a tree]
     melon: [a melon, a cantaloupe, a sliced cantaloupe melon, a honeydew melon, a
@@ -202,6 +202,7 @@ network:
 train:
   epochs: 1.15
   steps: null
+  steps_cut: 0
   time: null
   batch_size: 32
   optimiser: adamw
@@ -233,52 +234,22 @@ data:
     Passion-Fruit: passion-fruit, Peach: peach, Anjou: pear, Conference: pear, Kaiser: pear,
     Pineapple: pineapple, Plum: plum, Pomegranate: pomegranate, Red-Grapefruit: grapefruit,
     Satsumas: mandarin, Beef-Tomato: tomato, Regular-Tomato: tomato, Vine-Tomato: tomato,
-    Bravo-Apple-Juice: '', Bravo-Orange-Juice: '', God-Morgon-Apple-Juice: '', God-Morgon-Orange-Juice: '',
-    God-Morgon-Orange-Red-Grapefruit-Juice: '', God-Morgon-Red-Grapefruit-Juice: '',
-    Tropicana-Apple-Juice: '', Tropicana-Golden-Grapefruit: '', Tropicana-Juice-Smooth: '',
-    Tropicana-Mandarin-Morning: '', Arla-Ecological-Medium-Fat-Milk: '', Arla-Lactose-Medium-Fat-Milk: '',
-    Arla-Medium-Fat-Milk: '', Arla-Standard-Milk: '', Garant-Ecological-Medium-Fat-Milk: '',
-    Garant-Ecological-Standard-Milk: '', Oatly-Natural-Oatghurt: '', Oatly-Oat-Milk: '',
-    Arla-Ecological-Sour-Cream: '', Arla-Sour-Cream: '', Arla-Sour-Milk: '', Alpro-Blueberry-Soyghurt: '',
-    Alpro-Vanilla-Soyghurt: '', Alpro-Fresh-Soy-Milk: '', Alpro-Shelf-Soy-Milk: '',
-    Arla-Mild-Vanilla-Yoghurt: '', Arla-Natural-Mild-Low-Fat-Yoghurt: '', Arla-Natural-Yoghurt: '',
-    Valio-Vanilla-Yoghurt: '', Yoggi-Strawberry-Yoghurt: '', Yoggi-Vanilla-Yoghurt: '',
-    Asparagus: '', Aubergine: '', Cabbage: '', Carrots: '', Cucumber: '', Garlic: '',
-    Ginger: '', Leek: '', Brown-Cap-Mushroom: '', Yellow-Onion: '', Green-Bell-Pepper: '',
-    Orange-Bell-Pepper: '', Red-Bell-Pepper: '', Yellow-Bell-Pepper: '', Floury-Potato: '',
-    Solid-Potato: '', Sweet-Potato: '', Red-Beet: '', Zucchini: ''}
+    '*': ''}
   labels_from_names: false
   most: null
 - path: ../../../../data/grocery/train
   weight: null
-  rename: {Bravo-Apple-Juice: no_fruit, Bravo-Orange-Juice: no_fruit, God-Morgon-Apple-Juice: no_fruit,
-    God-Morgon-Orange-Juice: no_fruit, God-Morgon-Orange-Red-Grapefruit-Juice: no_fruit,
-    God-Morgon-Red-Grapefruit-Juice: no_fruit, Tropicana-Apple-Juice: no_fruit, Tropicana-Golden-Grapefruit: no_fruit,
-    Tropicana-Juice-Smooth: no_fruit, Tropicana-Mandarin-Morning: no_fruit, Arla-Ecological-Medium-Fat-Milk: no_fruit,
-    Arla-Lactose-Medium-Fat-Milk: no_fruit, Arla-Medium-Fat-Milk: no_fruit, Arla-Standard-Milk: no_fruit,
-    Garant-Ecological-Medium-Fat-Milk: no_fruit, Garant-Ecological-Standard-Milk: no_fruit,
-    Oatly-Natural-Oatghurt: no_fruit, Oatly-Oat-Milk: no_fruit, Arla-Ecological-Sour-Cream: no_fruit,
-    Arla-Sour-Cream: no_fruit, Arla-Sour-Milk: no_fruit, Alpro-Blueberry-Soyghurt: no_fruit,
-    Alpro-Vanilla-Soyghurt: no_fruit, Alpro-Fresh-Soy-Milk: no_fruit, Alpro-Shelf-Soy-Milk: no_fruit,
-    Arla-Mild-Vanilla-Yoghurt: no_fruit, Arla-Natural-Mild-Low-Fat-Yoghurt: no_fruit,
-    Arla-Natural-Yoghurt: no_fruit, Valio-Vanilla-Yoghurt: no_fruit, Yoggi-Strawberry-Yoghurt: no_fruit,
-    Yoggi-Vanilla-Yoghurt: no_fruit, Asparagus: no_fruit, Aubergine: no_fruit, Cabbage: no_fruit,
-    Carrots: no_fruit, Cucumber: no_fruit, Garlic: no_fruit, Ginger: no_fruit, Leek: no_fruit,
-    Brown-Cap-Mushroom: no_fruit, Yellow-Onion: no_fruit, Green-Bell-Pepper: no_fruit,
-    Orange-Bell-Pepper: no_fruit, Red-Bell-Pepper: no_fruit, Yellow-Bell-Pepper: no_fruit,
-    Floury-Potato: no_fruit, Solid-Potato: no_fruit, Sweet-Potato: no_fruit, Red-Beet: no_fruit,
-    Zucchini: no_fruit, Golden-Delicious: '', Granny-Smith: '', Pink-Lady: '', Red-Delicious: '',
+  rename: {Golden-Delicious: '', Granny-Smith: '', Pink-Lady: '', Red-Delicious: '',
     Royal-Gala: '', Avocado: '', Banana: '', Kiwi: '', Lemon: '', Lime: '', Mango: '',
     Cantaloupe: '', Galia-Melon: '', Honeydew-Melon: '', Watermelon: '', Nectarine: '',
     Orange: '', Papaya: '', Passion-Fruit: '', Peach: '', Anjou: '', Conference: '',
     Kaiser: '', Pineapple: '', Plum: '', Pomegranate: '', Red-Grapefruit: '', Satsumas: '',
-    Beef-Tomato: '', Regular-Tomato: '', Vine-Tomato: ''}
+    Beef-Tomato: '', Regular-Tomato: '', Vine-Tomato: '', '*': no_fruit}
   labels_from_names: false
   most: 3
 - path: ../../../../data/flowers
   weight: null
-  rename: {daisy: no_fruit, dandelion: no_fruit, roses: no_fruit, sunflowers: no_fruit,
-    tulips: no_fruit}
+  rename: {'*': no_fruit}
   labels_from_names: false
   most: 8
 - path: ../../../../data/fruits360/train
@@ -286,21 +257,18 @@ data:
   rename: {Apple Braeburn: apple, Apple Golden 1: apple, Apple Golden 2: apple, Apple Golden 3: apple,
     Apple Granny Smith: apple, Apple Red 1: apple, Apple Red 2: apple, Apple Red 3: apple,
     Apple Red Delicious: apple, Apple Red Yellow: apple, Apricot: apricot, Avocado: avocado,
-    Avocado ripe: avocado, Banana: banana, Banana Red: banana, Cactus fruit: '', Cantaloupe 1: melon,
-    Cantaloupe 2: melon, Carambula: '', Cherry 1: cherry, Cherry 2: cherry, Cherry Rainier: cherry,
-    Cherry Wax Black: cherry, Cherry Wax Red: cherry, Cherry Wax Yellow: cherry, Clementine: mandarin,
-    Cocos: coconut, Dates: '', Granadilla: '', Grape Pink: grape, Grape White: grape,
-    Grape White 2: grape, Grapefruit Pink: grapefruit, Grapefruit White: grapefruit,
-    Guava: guava, Huckleberry: '', Kaki: '', Kiwi: kiwi, Kumquats: '', Lemon: lemon,
-    Lemon Meyer: lemon, Limes: lime, Lychee: '', Mandarine: mandarin, Mango: mango,
-    Maracuja: passion-fruit, Melon Piel de Sapo: melon, Mulberry: '', Nectarine: nectarine,
-    Orange: orange, Papaya: papaya, Passion Fruit: passion-fruit, Peach: peach, Peach Flat: peach,
-    Pear: pear, Pear Abate: pear, Pear Monster: pear, Pear Williams: pear, Pepino: '',
-    Physalis: '', Physalis with Husk: '', Pineapple: pineapple, Pineapple Mini: pineapple,
-    Pitahaya Red: '', Plum: plum, Pomegranate: pomegranate, Quince: '', Rambutan: '',
-    Raspberry: raspberry, Salak: '', Strawberry: strawberry, Strawberry Wedge: strawberry,
-    Tamarillo: '', Tangelo: '', Tomato 1: tomato, Tomato 2: tomato, Tomato 3: tomato,
-    Tomato 4: tomato, Tomato Cherry Red: tomato, Tomato Maroon: tomato, Walnut: ''}
+    Avocado ripe: avocado, Banana: banana, Banana Red: banana, Cantaloupe 1: melon,
+    Cantaloupe 2: melon, Cherry 1: cherry, Cherry 2: cherry, Cherry Rainier: cherry,
+    Cherry Wax Black: cherry, Cherry Wax Red: cherry, Cherry Wax Yellow: cherry, Cocos: coconut,
+    Grape Pink: grape, Grape White: grape, Grape White 2: grape, Grapefruit Pink: grapefruit,
+    Grapefruit White: grapefruit, Guava: guava, Kiwi: kiwi, Lemon: lemon, Lemon Meyer: lemon,
+    Limes: lime, Mango: mango, Maracuja: passion-fruit, Melon Piel de Sapo: melon,
+    Nectarine: nectarine, Orange: orange, Papaya: papaya, Passion Fruit: passion-fruit,
+    Peach: peach, Peach Flat: peach, Pear: pear, Pear Abate: pear, Pear Monster: pear,
+    Pear Williams: pear, Pineapple: pineapple, Pineapple Mini: pineapple, Plum: plum,
+    Pomegranate: pomegranate, Raspberry: raspberry, Strawberry: strawberry, Strawberry Wedge: strawberry,
+    Tomato 1: tomato, Tomato 2: tomato, Tomato 3: tomato, Tomato 4: tomato, Tomato Cherry Red: tomato,
+    Tomato Maroon: tomato, '*': ''}
   labels_from_names: false
   most: 4
 rehearse: []
