@@ -7,6 +7,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
 
 @dataclass(frozen=True)
 class Result:
@@ -66,3 +69,13 @@ class Bench:
 
     def report(self, work: str, ours: str, peer: str = "", speedup: float | None = None) -> None:
         print(f"| {work} | {ours} | {peer} | {f'{speedup:.1f}x' if speedup else ''} |", flush=True)
+
+
+def phone_photos(bench: Bench, sources: list[Path]) -> Path:
+    """Enlarged, with grain, so that they have a phone photo's size on disk."""
+    (folder := bench.scratch / f"phone-{len(sources)}").mkdir()
+    grain = Image.fromarray(np.random.default_rng(0).integers(256, size=(3024, 4032, 3), dtype=np.uint8))
+    for number, source in enumerate(sources):
+        photo = Image.open(source).convert("RGB").resize(grain.size)
+        Image.blend(photo, grain, 0.08).save(folder / f"{number}.jpg", quality=92)
+    return folder

@@ -1,11 +1,8 @@
 """The classifier against fastai, and `predict` against Ultralytics."""
 
 import shutil
-from pathlib import Path
 
-import numpy as np
-from harness import Bench
-from PIL import Image
+from harness import Bench, phone_photos
 
 
 def classifier(bench: Bench) -> None:
@@ -39,7 +36,7 @@ def predict(bench: Bench) -> None:
     work = {
         "2,640 photos": (photos, 1),
         "one photo": (one, 5),
-        "40 photos of 12 MP": (_phone_photos(bench, first[::66]), 1),
+        "40 photos of 12 MP": (phone_photos(bench, first[::66]), 1),
     }
     for name, (folder, repeat) in work.items():
         ours = bench.imgml("predict", folder, "--model", model, repeat=repeat)
@@ -50,13 +47,3 @@ def predict(bench: Bench) -> None:
             f"Ultralytics: {peer.seconds:.2f} s, {peer.peak_megabytes:.0f} MB",
             peer.seconds / ours.seconds,
         )
-
-
-def _phone_photos(bench: Bench, sources: list[Path]) -> Path:
-    """Enlarged, with grain, so that they have a phone photo's size on disk."""
-    (folder := bench.scratch / f"phone-{len(sources)}").mkdir()
-    grain = Image.fromarray(np.random.default_rng(0).integers(256, size=(3024, 4032, 3), dtype=np.uint8))
-    for number, source in enumerate(sources):
-        photo = Image.open(source).convert("RGB").resize(grain.size)
-        Image.blend(photo, grain, 0.08).save(folder / f"{number}.jpg", quality=92)
-    return folder
