@@ -3,7 +3,7 @@ model: captcha
 task: read
 init: captcha
 
-views: {kind: line, height: 40, stretch: 1}
+views: {kind: line, height: 40, stretch: 1, close_up: true}
 network: {kind: reader, channels: [32, 64, 128], width: 192, depth: 2}
 
 # A few generated captchas in each batch keep other styles, and blank images, readable.
