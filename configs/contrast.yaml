@@ -1,12 +1,13 @@
 # The recipe of the shipped `contrast` and `text` models. Its fonts are listed in docs/models/fonts.md.
+# It goes on from the shipped weights. To start from nothing: --set init=random --set train.steps=26000
 model: contrast
-init: random
+init: contrast
 
 data:
   - generate: contrast
     size: 256
-    no_text: 0.25
-    photographed: 0.2
+    no_text: 0.28
+    photographed: 0.4
     # A folder is chosen first, and then a photo in it. These grocery classes have hardly any printed labels.
     photos:
       - ../data/flowers/daisy
@@ -22,10 +23,11 @@ data:
       - ../data/grocery/train/Brown-Cap-Mushroom
       - ../data/grocery/train/Yellow-Onion
 
+rehearse: []
+
 train:
-  # The steps in each twentieth of the schedule. One number, their sum, gives nearly the same model.
-  steps: [700, 700, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420]
-  learning_rate: 2e-3
+  steps: 5000
+  learning_rate: 8e-4
   weight_decay: 0.05
   warmup: 0.03
   patience: null

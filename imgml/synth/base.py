@@ -66,6 +66,14 @@ def smooth_noise(rng: Rng, width: int, height: int, cell: float, channels: int =
     return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
+def unevenly_lit(image: Pixels, rng: Rng) -> Pixels:
+    """Under light and shade, or the grain of a surface, in a lamp's own tint."""
+    height, width = image.shape[:2]
+    light = 1 + (smooth_noise(rng, width, height, log_uniform(rng, 2, 150)) - 0.6) * rng.uniform(0, 0.7)
+    tint = rng.uniform(0.55, 1.1) * rng.uniform(0.85, 1.1, 3)
+    return cv2.multiply(image, cv2.merge([light * float(share) for share in tint]), dtype=cv2.CV_8U)
+
+
 def overlap(canvas: Pixels, patch: Pixels, left: int, top: int) -> tuple[Pixels, Pixels]:
     """The parts of `canvas`, and of `patch` laid on it, that cover each other."""
     x, y = max(left, 0), max(top, 0)

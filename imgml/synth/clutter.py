@@ -22,6 +22,7 @@ from imgml.synth.base import (
     span,
     spline,
     stroke,
+    unevenly_lit,
 )
 
 _SYMBOLS = "★☆✓✗→←▶◀●◆■▲▼♥♦♣☺☹☀☁☂✈✉☎⚙⚠❄✿❀♪♫☕⚡✂✎☰➤❖◉▣"
@@ -118,9 +119,7 @@ def add_scenery(canvas: Pixels, rng: Rng) -> None:
         field = (smooth_noise(rng, width, height, log_uniform(rng, 6, 90), 2) - 0.5) * log_uniform(rng, 0.5, 8)
         layers = _tilted(displaced(layers, field[..., 0], field[..., 1]), rng)
         layers = cv2.GaussianBlur(layers, (0, 0), rng.uniform(0.3, 0.9))
-        light = smooth_noise(rng, layers.shape[1], len(layers), log_uniform(rng, 2, 40)) * rng.uniform(0, 0.7) + 0.65
-        lit = (layers[..., :3] * light[..., None]).clip(0, 255).astype(np.uint8)
-        _lay(canvas, lit, layers[..., 3], rng)
+        _lay(canvas, unevenly_lit(layers[..., :3].copy(), rng), layers[..., 3], rng)
 
 
 def _facade(rng: Rng) -> tuple[Pixels, Pixels]:

@@ -27,16 +27,19 @@ from imgml.synth.base import (
     paint,
     pick,
     stamp,
+    unevenly_lit,
 )
 from imgml.synth.lettering import Lettering
 
 _SIZES = ((728, 90), (300, 250), (336, 280), (468, 120), (600, 315), (640, 360), (400, 400), (375, 667), (800, 450))
 _CAMERA = (
-    geometry.Rotate(0.75, 35),
+    geometry.Rotate(0.65, 35),
     geometry.Rotate(0.15, 90),
-    geometry.Perspective(0.6, 0.1),
-    colour.Blur(0.6, 1.1),
-    colour.Noise(0.6, 8),
+    geometry.Shear(0.4, 25),
+    geometry.Perspective(0.6, 0.13),
+    colour.Blur(0.7, 1.1),
+    colour.Downscale(0.2, 1.6),
+    colour.Noise(0.5, 7),
     colour.Jpeg(0.7, 50),
 )
 
@@ -53,13 +56,13 @@ class Scenes(Generator):
     """Folders of photos with no text in them, for backgrounds."""
     no_text: Share = 0.25
     photographed: Share = 0.0
-    """The share that are seen through a camera: tilted, blurred and noisy."""
+    """The share seen through a camera: tilted, unevenly lit, blurred and noisy. Their ratios are those before that."""
 
     def example(self, index: int, rng: Rng) -> Example:
         width, height = (self.size, self.size) if self.size else pick(rng, _SIZES)
         empty, photographed = chance(rng, self.no_text), chance(rng, self.photographed)
         canvas, busy = self._background(width, height, empty or photographed, rng)
-        if chance(rng, 0.6 if photographed else 0.35 if empty else 0.08):
+        if chance(rng, 0.45 if photographed else 0.35 if empty else 0.08):
             clutter.add_scenery(canvas, rng)
             busy = True
         if chance(rng, 0.25 if busy else 0.75):
@@ -73,7 +76,7 @@ class Scenes(Generator):
             scene.add_block()
         example = scene.example()
         if photographed:
-            example = apply(_CAMERA, example, rng)
+            example = apply(_CAMERA, replace(example, image=unevenly_lit(example.image, rng)), rng)
         elif chance(rng, 0.15):
             scale = rng.uniform(1, 1.5)
             example = warp(
@@ -130,23 +133,24 @@ class _Scene:
     def add_block(self) -> None:
         """A heading, a label, a button or a paragraph, wherever there is room."""
         rng, (height, width) = self.rng, self.canvas.shape[:2]
-        size = min(log_uniform(rng, 9, pick(rng, (16, 26, 48, 130))), height * 0.55)
-        lettering = Lettering.random(size, 0.5 if self.photographed else 0.1, rng)
+        size = min(log_uniform(rng, 12 if self.photographed else 9, pick(rng, (16, 26, 48, 130))), height * 0.55)
+        lettering = Lettering.random(size, self.photographed, rng)
         longest = max(2, int(width / size * (2.1 if self.clipped else 1.5)))
         length = round(log_uniform(rng, 2, longest)) if chance(rng, 0.4) else between(rng, longest // 3, longest)
-        count = pick(rng, (1, 1, 1, 2, 4) if size < 30 else (1, 1, 1, 2))
+        count = pick(rng, (1, 1, 1, 2, 4) if size < 30 else (1, 1, 2, 3))
         lines = [lettering.line(min(length, 60), rng) for _ in range(count)]
         tallest = max(rise for _, rise in lines)
-        pitch = round(max(size * rng.uniform(1.1, 1.7), *(len(mask) + 1 for mask, _ in lines)))
+        pitch = round(max(size * rng.uniform(0.7, 1.6), *(len(mask) + 1 for mask, _ in lines)))
         tops = [number * pitch + tallest - rise for number, (_, rise) in enumerate(lines)]
         extent = max(mask.shape[1] for mask, _ in lines), tops[-1] + len(lines[-1][0])
-        pad = round(size * rng.uniform(0.3, 1.2)), round(size * rng.uniform(0.15, 0.7))
+        pad = round(size * log_uniform(rng, 0.15, 1.2)), round(size * log_uniform(rng, 0.08, 0.7))
         if not (corner := self._find_room(extent, pad)):
             return
         left, top = corner
         self._decorate(left, top, extent, pad, size)
         ink = self._ink(overlap(self.canvas, np.empty(extent[::-1], np.uint8), left, top)[0])
-        effect = pick(rng, ("shadow", "shadow", "halo", "subpixel", "underline", *[""] * 18))
+        effects = "shadow", "shadow", "halo", "outline", "subpixel", "underline"
+        effect = pick(rng, (*effects, *[""] * (6 if self.photographed or size > 24 else 18)))
         for (mask, _), offset in zip(lines, tops, strict=True):
             self._write(mask, left, top + offset, ink, effect, size)
 
@@ -205,6 +209,10 @@ class _Scene:
             spread = cv2.GaussianBlur(spread, (0, 0), reach * rng.uniform(0.2, 0.8))
             tone = grey(0 if wcag.luminance(ink) > 0.2 else 255)
             paint(self.canvas, spread, tone, left - 2 * reach + offset, top - 2 * reach + offset)
+        if effect == "outline":
+            reach = max(1, round(size * rng.uniform(0.02, 0.08)))
+            edge = cv2.dilate(np.pad(mask, reach), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2))
+            paint(self.canvas, edge, pick(rng, (any_colour(rng), grey(0), grey(255))), left - reach, top - reach)
         behind, visible = overlap(self.canvas, mask, left, top)
         if not visible.size or not visible.any():
             return

@@ -18,7 +18,7 @@ OUTPUTS = ("core", "ink top left", "ink top right", "ink bottom left", "ink bott
 
 _IN_CORE = 0.4
 _LEAST_SCORE = 0.6
-_LEAST_LIKENESS = 1.15
+_LEAST_LIKENESS = 1.05
 _SMALLEST_WHEN_REDUCED = 14
 """In a reduced image, only lines this tall count. Smaller ones are seen better at the size above."""
 

@@ -7,25 +7,28 @@ network:
   channels: [16, 32, 48, 80, 112]
 train:
   epochs: null
-  steps: [700, 700, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420, 420,
-    420, 420, 420, 420, 420]
+  steps: 5000
+  steps_cut: 0
   time: null
   batch_size: 16
   optimiser: muon
-  learning_rate: 0.002
+  learning_rate: 0.0008
   head_learning_rate: null
   weight_decay: 0.05
   warmup: 0.03
   label_smoothing: 0.0
   class_weights: none
+  min_precision: {}
   patience: null
   generated_validation: 400
   precision: auto
   seed: 0
   max_unreadable: 0.05
-  cache_gigabytes: 16.0
+  cache_gigabytes: 16
+  cache_side: null
   half_on_disk: true
-init: random
+  head_only: false
+init: contrast
 classes: null
 data:
 - weight: 1.0
@@ -36,14 +39,7 @@ data:
     ../../../../data/flowers/sunflowers, ../../../../data/flowers/tulips, ../../../../data/flowers,
     ../../../../data/flowers, ../../../../data/flowers, ../../../../data/grocery/train/Ginger, ../../../../data/grocery/train/Leek,
     ../../../../data/grocery/train/Brown-Cap-Mushroom, ../../../../data/grocery/train/Yellow-Onion]
-  no_text: 0.25
-  photographed: 0.2
-rehearse:
-- weight: 1.0
-  rename: {}
-  generate: contrast
-  size: 256
-  photos: []
-  no_text: 0.25
-  photographed: 0.0
+  no_text: 0.28
+  photographed: 0.4
+rehearse: []
 ops: []
