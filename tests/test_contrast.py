@@ -243,3 +243,13 @@ def test_fine_tuning_on_boxes_keeps_the_measurement():
     generate("contrast", "d", 12)
     folder = train("d/boxes.jsonl", model="contrast", settings={"train.steps": 4, "train.batch_size": 4})
     assert package.load(folder).predict(banner("#777777"))[0]["ratio"] == 4.47
+
+
+@pytest.mark.parametrize(
+    ("text", "size", "pitch"), [("Terms and conditions", 11, 30), ("Help", 13, 22), ("$19.99", 14, 45)]
+)
+def test_a_column_of_small_lines_is_not_taken_for_one_large_line(text, size, pitch):
+    image = Image.new("RGB", (500, 900), "white")
+    boxes = [write(image, text, "#555555", (200, top), size=size) for top in range(20, 870, pitch)]
+    row = audit(image)
+    assert (row["label"], len(row["regions"])) == ("pass", len(boxes))

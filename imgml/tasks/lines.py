@@ -116,7 +116,17 @@ def _with_large_line(lines: list[TextLine], large: TextLine) -> list[TextLine]:
     shared = [overlap_area(line.box, large.box) for line in lines]
     if sum(shared) > 0.75 * area(large.box):
         return lines
-    return [line for line, part in zip(lines, shared, strict=True) if part < 0.7 * area(line.box)] + [large]
+    inside = [line for line, part in zip(lines, shared, strict=True) if part >= 0.7 * area(line.box)]
+    # From far enough off, a column of small lines looks like one large line on its side.
+    if sum(_is_small_print(line, beside=large) for line in inside) >= 2:
+        return lines
+    pieces = {line.box for line in inside if not _is_small_print(line, beside=large)}
+    return [line for line in lines if line.box not in pieces] + [large]
+
+
+def _is_small_print(line: TextLine, beside: TextLine) -> bool:
+    height, width = line.ink.shape
+    return width > 1.3 * height and 3 * height < len(beside.ink)
 
 
 def area(box: Sequence[float]) -> float:
