@@ -117,10 +117,11 @@ def _with_large_line(lines: list[TextLine], large: TextLine) -> list[TextLine]:
     if sum(shared) > 0.75 * area(large.box):
         return lines
     inside = [line for line, part in zip(lines, shared, strict=True) if part >= 0.7 * area(line.box)]
+    small = [line for line in inside if _is_small_print(line, beside=large)]
     # From far enough off, a column of small lines looks like one large line on its side.
-    if sum(_is_small_print(line, beside=large) for line in inside) >= 2:
+    if sum(line.ink.shape[1] for line in small) > 0.8 * large.ink.shape[1]:
         return lines
-    pieces = {line.box for line in inside if not _is_small_print(line, beside=large)}
+    pieces = {line.box for line in inside} - {line.box for line in small}
     return [line for line in lines if line.box not in pieces] + [large]
 
 
