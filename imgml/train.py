@@ -68,6 +68,7 @@ def train(
         outcomes = run.fit(clock, on_progress)
         if team.leads:
             training.save(run, folder, outcomes)
+        team.leaders(None)  # The others wait: torchrun kills the leader, saved or not, if one of them ends badly.
     return folder
 
 

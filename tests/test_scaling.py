@@ -98,7 +98,9 @@ def test_two_processes_on_gloo_train_the_model_that_one_does(colours):
         text=True,
         env=os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"},
     )
-    assert (result.returncode, result.stdout, os.listdir("runs")) == (0, "runs/classifier-1\n", ["classifier-1"])
+    assert (result.returncode, result.stdout, os.listdir("runs")) == (0, "runs/classifier-1\n", ["classifier-1"]), (
+        result.stderr
+    )
     assert result.stderr.count("in 2 processes") == result.stderr.count("to train on") == 1
     folders = Path("runs/classifier-1"), train(config="c.yaml", device="cpu")
     two, one = (safetensors.numpy.load_file(folder / "weights.safetensors") for folder in folders)
