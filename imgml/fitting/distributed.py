@@ -4,6 +4,7 @@ The team takes the very batches that one process would, each member a slice, so 
 """
 
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +17,8 @@ from imgml.errors import ImgmlError
 from imgml.fitting.batches import Batch
 from imgml.fitting.team import Team, Value
 from imgml.networks.devices import pick_device
+
+_SECONDS_FOR_GLOO = 0.5
 
 
 class ProcessGroup(Team):
@@ -68,6 +71,8 @@ def process_group(device_name: str) -> Iterator[ProcessGroup]:
         raise
     finally:
         distributed.destroy_process_group()
+        # Gloo's threads need the GIL to free the last message, and abort the process if Python is ending by then.
+        time.sleep(_SECONDS_FOR_GLOO)
 
 
 def _own_device(name: str) -> torch.device:
