@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import safetensors.torch
 import timm
@@ -17,8 +18,10 @@ from imgml.errors import ImgmlError, UnreadableImage
 from imgml.fitting.head import Head, fit_head
 from imgml.inference.embedding_cache import VectorStore, exported_once
 from imgml.inference.embeddings import Embedder
+from imgml.inference.runners import OnnxRunner
 from imgml.models.sections import Timm
 from imgml.networks.backbone import Backbone, describe
+from imgml.networks.eight_bit_dense import quantise_dense_layers
 from imgml.networks.siglip import ImageTower
 
 UNIT = np.array([0.6, 0.8], np.float32)
@@ -47,6 +50,29 @@ def test_merging_patches_that_are_the_same_changes_nothing(tower):
     image = torch.full((1, 32, 32, 3), 200, dtype=torch.uint8)
     image[:, :8, :16] = 10
     assert torch.allclose(plain(image), merging(image), atol=1e-5)
+
+
+def test_the_exported_tower_multiplies_bytes_and_stays_close_to_the_published_one(tower):
+    embedder = Embedder.tower(tower)
+    images = np.stack([picture(colour, size=(32, 32)) for colour in ("red", "green", "blue")])
+    exact = ImageTower(tower, None, merge=0).eval()(torch.from_numpy(images)).detach().numpy()
+    assert (embedder.runner(images) * exact).sum(axis=1).min() > 0.998
+    assert "MatMulInteger" in {node.op_type for node in onnx.load(embedder.graph).graph.node}
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_huge_token_or_an_empty_one_costs_the_others_no_precision():
+    torch.manual_seed(0)
+    layer, tokens = torch.nn.Linear(64, 8, bias=False).requires_grad_(False), torch.randn(1, 3, 64)
+    tokens[0, 0, 5], tokens[0, 1] = 1e4, 0
+    torch.onnx.export(layer, (tokens,), "dense.onnx", dynamo=False, opset_version=20)
+    model = onnx.load("dense.onnx")
+    quantise_dense_layers(model.graph)
+    onnx.checker.check_model(model, full_check=True)
+    found, exact = OnnxRunner(model.SerializeToString())(tokens.numpy())[0], layer(tokens)[0].numpy()
+    assert (np.linalg.norm(found - exact, axis=1) <= 0.03 * np.linalg.norm(exact, axis=1)).all()
+    [levels] = [weight for weight in model.graph.initializer if weight.data_type == onnx.TensorProto.INT8]
+    assert 2 * 255 * int(np.abs(onnx.numpy_helper.to_array(levels)).max()) < 2**15  # What AVX2 can add up.
 
 
 def test_an_embedding_does_not_depend_on_its_batch(tower):

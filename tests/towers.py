@@ -14,7 +14,7 @@ def tiny_tower(folder):
     words = Tokenizer(models.WordLevel({word: i for i, word in enumerate(["?", *COLOURS])}, unk_token="?"))
     words.pre_tokenizer = pre_tokenizers.Whitespace()
     tokenise = PreTrainedTokenizerFast(tokenizer_object=words, pad_token="?")
-    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
     text = {"vocab_size": 4, "max_position_embeddings": 12, "bos_token_id": 0, "eos_token_id": 0, "pad_token_id": 0}
     torch.manual_seed(0)
     model = SiglipModel(

@@ -10,7 +10,7 @@ DEFAULT_BACKBONE = "mobilenetv3_large_100.ra_in1k"
 DEFAULT_TOWER = "google/siglip-base-patch16-224"
 TEMPLATES = ("a photo of a {}.", "this is a picture of {}.", "{}")
 
-_EXPORT_VERSION = 2
+_EXPORT_VERSION = 3
 """Raise it when an encoder's export would compute something else."""
 
 

@@ -6,6 +6,7 @@ from torch.nn import functional
 from imgml.models.encoders import Encoder
 from imgml.models.sections import Timm
 from imgml.networks.body import Body
+from imgml.networks.eight_bit_dense import quantise_dense_layers
 from imgml.networks.export import traced
 from imgml.networks.graphs import serialised
 
@@ -41,4 +42,7 @@ def export_encoder(encoder: Encoder) -> bytes:
     network, facts = encoder_network(encoder)
     size = int(facts["size"])
     # Opset 20 has GELU as one operator.
-    return serialised(traced(network, (size, size), "embeddings", opset=20), {k: str(v) for k, v in facts.items()})
+    model = traced(network, (size, size), "embeddings", opset=20)
+    if encoder.reads_text:
+        quantise_dense_layers(model.graph)
+    return serialised(model, {name: str(value) for name, value in facts.items()})

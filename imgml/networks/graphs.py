@@ -53,7 +53,7 @@ def _store_as_half(graph: onnx.GraphProto) -> None:
     """Halve the file. A cast in front of each weight keeps the arithmetic in float32."""
     for weight in graph.initializer:
         values = numpy_helper.to_array(weight)
-        if values.dtype == np.float32 and values.size > 1024 and np.abs(values).max() < 6e4:
+        if values.dtype == np.float32 and values.ndim > 1 and values.size > 1024 and np.abs(values).max() < 6e4:
             name = weight.name
             weight.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
             graph.node.insert(0, onnx.helper.make_node("Cast", [weight.name], [name], to=onnx.TensorProto.FLOAT))

@@ -8,7 +8,6 @@ views: {kind: resize, size: 224}
 network:
   kind: tower
   backbone: google/siglip-base-patch16-224
-  merge: 0.2
   templates: ["a photo of {}", "a close-up of {}"]
   pull: 0.1
 

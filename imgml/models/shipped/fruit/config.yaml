@@ -5,7 +5,7 @@ network:
   kind: tower
   dropout: 0.0
   backbone: google/siglip-base-patch16-224
-  merge: 0.2
+  merge: 0.0
   templates: ['a photo of {}', 'a close-up of {}']
   prompts:
     apple: [an apple, apples, a red apple, green granny smith apples, yellow golden
