@@ -56,7 +56,11 @@ class _Look:
     novelty: float = 0.1
     """Of a display face in place of a workaday one."""
     motley: float = 0.1
-    """Of any colour at all for each character, however pale."""
+    """Of any colour at all for each character, however pale, on white."""
+    thick_lines: float = 0.25
+    black_lines: float = 0.1
+    wear: float = 0.93
+    heights: tuple[int, int] = (40, 64)
 
 
 _LOOKS = {
@@ -67,11 +71,12 @@ _LOOKS = {
     "dots": _Look(warp=0.3, lines=0.4, dots=1, outline=0.05, backdrop=0.3),
     "outline": _Look(warp=0.4, lines=0.3, dots=0.2, outline=1, backdrop=0.3),
     "motley": _Look(
-        warp=0.05, lines=0.8, dots=0, outline=0.04, backdrop=0, crowded=0.12, heavy=0, novelty=0.75, motley=1
+        warp=0.05, lines=0.8, dots=0, outline=0.04, backdrop=0, crowded=0.12, heavy=0, novelty=0.75, motley=1,
+        thick_lines=0, black_lines=1, wear=0.3, heights=(48, 72),
     ),
     "backdrop": _Look(warp=0.4, lines=0.5, dots=0.3, outline=0.1, backdrop=1),
-}
-_MIX = ("plain", "fonts", "dots", "outline", "backdrop", *["warp", "heavy", "lines"] * 2, *["motley"] * 6)
+}  # fmt: skip
+_MIX = ("plain", "fonts", "dots", "outline", "backdrop", *["warp", "lines"] * 2, *["heavy"] * 5, *["motley"] * 6)
 
 
 @dataclass(frozen=True)
@@ -110,20 +115,17 @@ def _varied(look: _Look, blank: bool, rng: Rng) -> Example:
         fonts.random_face(rng) if mixed_faces else face for _ in range(pick(rng, (1, 3, 4, 4, 4, 5, 5, 5, 6, 6, 7, 8)))
     ]
     text = "".join(c if fonts.has_lower_case(f) else c.upper() for f in faces for c in pick(rng, characters))
-    motley = chance(rng, look.motley)
-    height = between(rng, 48, 72) if motley else between(rng, 40, 64)
-    crowded, heavy = chance(rng, look.crowded), chance(rng, look.heavy)
+    height, crowded, heavy = between(rng, *look.heights), chance(rng, look.crowded), chance(rng, look.heavy)
     bold = pick(rng, (2, 3, 4, 5) if heavy and face.weight < 600 else (0, 0, 0, 0, 2, 3))
     size = height * rng.uniform(0.6 if crowded else 0.36, 0.95)
     placed, width = _lay_out(text, faces, size, height, crowded, bold, rng)
 
-    if motley:
+    if chance(rng, look.motley):
         canvas = flat(width, height, grey(255))
-    elif chance(rng, look.backdrop):
-        canvas = _backdrop(width, height, rng)
+        palette = [ink for ink in (any_colour(rng) for _ in range(12)) if min(ink) < 190] or [grey(0)]
     else:
-        canvas = flat(width, height, _paper(rng))
-    palette = [any_colour(rng, 0, pick(rng, (0, 30, 120)))] if heavy else _palette(motley, rng)
+        canvas = _backdrop(width, height, rng) if chance(rng, look.backdrop) else flat(width, height, _paper(rng))
+        palette = [any_colour(rng, 0, pick(rng, (0, 30, 120)))] if heavy else _dark_palette(rng)
     inks = [pick(rng, palette) for _ in placed]
     outlined, shadow = chance(rng, look.outline), chance(rng, 0.07) and between(rng, 1, 3)
     for (mask, left, top), ink in zip([] if blank else placed, inks, strict=False):
@@ -138,15 +140,15 @@ def _varied(look: _Look, blank: bool, rng: Rng) -> Example:
     if chance(rng, look.warp):
         canvas = _warped(canvas, size, rng)
     if chance(rng, look.lines):
-        thick = heavy or (not motley and chance(rng, 0.25))
-        _draw_lines(canvas, [grey(0)] if motley else inks, size, thick, rng)
+        thick = heavy or chance(rng, look.thick_lines)
+        _draw_lines(canvas, [grey(0)] if chance(rng, look.black_lines) else inks, size, thick, rng)
     if chance(rng, look.dots):
         _draw_dots(canvas, inks, rng)
     if chance(rng, 0.06):
         cv2.rectangle(canvas, (0, 0), (width - 1, height - 1), any_colour(rng, 0, 160))
     if chance(rng, 0.1):
         canvas = 255 - canvas
-    return apply(() if motley and chance(rng, 0.7) else _WEAR, Example(canvas, "" if blank else text), rng)
+    return apply(_WEAR if chance(rng, look.wear) else (), Example(canvas, "" if blank else text), rng)
 
 
 def _lay_out(
@@ -191,9 +193,7 @@ def _paper(rng: Rng) -> tuple[float, ...]:
     return pick(rng, (grey(255), grey(255), grey(rng.uniform(200, 255)), any_colour(rng, 200, 255)))
 
 
-def _palette(motley: bool, rng: Rng) -> list[tuple[float, ...]]:
-    if motley:
-        return [ink for ink in (any_colour(rng) for _ in range(12)) if min(ink) < 190] or [grey(0)]
+def _dark_palette(rng: Rng) -> list[tuple[float, ...]]:
     if chance(rng, 0.5):
         return [pick(rng, (grey(rng.uniform(0, 60)), any_colour(rng, 0, 150)))]
     brightest = pick(rng, (130, 200, 255))
@@ -255,6 +255,10 @@ def _draw_lines(canvas: Pixels, inks: list[tuple[float, ...]], size: float, heav
             points[[0, -1], 0] = rng.uniform(0, 0.2) * width, rng.uniform(0.75, 1) * width
         thickness = rng.uniform(0.03, 0.075) * size if heavy else 1
         stroke(canvas, spline(points) if corners > 2 else points, pick(rng, colours), thickness, smooth)
+    if heavy and chance(rng, 0.5):  # A short, steep hook, which is easily taken for a letter.
+        start, reach = pick(rng, (rng.uniform(0, 0.15), rng.uniform(0, 0.85))) * width, rng.uniform(0.3, 1) * size
+        hook = np.c_[start + reach * np.array([0, rng.uniform(0, 0.4), 1]), rng.uniform(-0.1, 1.1, 3) * height]
+        stroke(canvas, spline(hook), pick(rng, colours), rng.uniform(0.03, 0.075) * size, smooth)
     if chance(rng, 0.07):  # Scratches, in the colour of the paper.
         for _ in range(between(rng, 1, 4)):
             stroke(canvas, rng.random((2, 2)) * (width, height), grey(255), 1)
