@@ -1,5 +1,5 @@
 # The recipe of the shipped `captcha` model. Its fonts are listed in docs/models/fonts.md.
-# It goes on from the shipped weights. To start from nothing: --set init=random --set train.steps=18000
+# It goes on from the shipped weights. To start from nothing: --set init=random --set train.steps=25000
 model: captcha
 init: captcha
 
@@ -14,10 +14,11 @@ ops:
 rehearse: []
 
 train:
-  steps: 9000
+  steps: 7000
   batch_size: 64
   learning_rate: 1.5e-3
   weight_decay: 0.05
   warmup: 0.03
   patience: null
   half_on_disk: true
+  eight_bit: true

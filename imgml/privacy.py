@@ -1,8 +1,10 @@
 """Keeps libraries from reporting usage."""
 
+import functools
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 _SWITCHES = ("ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY")
 
@@ -17,3 +19,13 @@ def no_telemetry() -> Iterator[None]:
     finally:
         for name in added:
             os.environ.pop(name, None)
+
+
+@functools.cache
+def onnxruntime() -> Any:
+    """The library, imported so that it sends nothing."""
+    with no_telemetry():
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+    return onnxruntime

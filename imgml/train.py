@@ -9,17 +9,15 @@ from typing import Any
 
 from imgml.data.decode import DEFAULT_LIMITS, Limits
 from imgml.data.types import PathLike
-from imgml.errors import ImgmlError
 from imgml.fitting import run_folder, training
-from imgml.fitting.checkpoint import Arrays, State, read_checkpoint
+from imgml.fitting.checkpoint import read_checkpoint
 from imgml.fitting.corpus import list_samples
 from imgml.fitting.loop import Clock, Progress
-from imgml.fitting.team import Team, joined
+from imgml.fitting.team import joined
 from imgml.models.config import Config
 from imgml.models.folder import CHECKPOINT
 from imgml.models.layers import Request
 from imgml.models.registry import AMPLE_SECONDS_AN_IMAGE
-from imgml.models.sections import Tower
 
 log = logging.getLogger(__name__)
 
@@ -63,8 +61,7 @@ def train(
 
         run = training.start(chosen, datasets, limits, device, team)
         clock = Clock(started - (saved[0].seconds if saved else 0), chosen.train.seconds)
-        if not isinstance(chosen.network, Tower):
-            _prepare_steps(run, folder, saved, clock, team)
+        run.work_in(folder, saved, clock)
         outcomes = run.fit(clock, on_progress)
         if team.leads:
             training.save(run, folder, outcomes)
@@ -85,24 +82,3 @@ def _with_ample_defaults(request: Request, usual: Config) -> Config:
         return usual
     log.info("there is time for a larger backbone, %s", getattr(ample.network, "backbone", ""))
     return ample
-
-
-def _prepare_steps(
-    run: training.Training, folder: Path, saved: tuple[State, Arrays] | None, clock: Clock, team: Team
-) -> None:
-    """Go on from the checkpoint if there is one, and keep time for saving."""
-    from imgml.fitting.network_training import NetworkTraining
-
-    assert isinstance(run, NetworkTraining)
-    if saved and saved[0].data_digest != run.corpus.digest:
-        raise ImgmlError(f"the data has changed since the run in '{folder}' began. Train afresh, with another --out.")
-    if saved:
-        run.restore(*saved)
-        log.info("resuming at step %s", run.state.step)
-    run.state.config, run.checkpoint = run.config.raw(folder), folder / CHECKPOINT if team.leads else None
-    together = f", in {team.size} processes" if team.size > 1 else ""
-    log.info("training on %s in %s%s", run.learner.device, "bfloat16" if run.learner.bfloat16 else "float32", together)
-    if clock.budget:
-        clock.reserve = run.seconds_to_save()
-        if clock.left <= 0 and not run.state.step:
-            raise ImgmlError(f"loading and saving alone take {clock.spent + clock.reserve:.0f}s. Give more --time.")

@@ -140,6 +140,21 @@ def test_fine_tuning_adds_characters_and_keeps_the_old_ones():
     assert [read(folder, line(text))["label"] for text in ("K21K", "9057")] == ["K21K", "9057"]
 
 
+def test_a_reader_in_eight_bits_reads_what_it_does_in_floats(caplog):
+    generate("captcha", count=60, out="plain", style="plain")
+    settings = {"train.steps": 1, "train.learning_rate": 1e-6, "rehearse": "none"}
+    floats, in_bytes = (train("plain", model="captcha", settings=settings | {"train.eight_bit": on}) for on in (0, 1))
+    one, other = ([row["label"] for row in package.load(model).predict("plain")] for model in (floats, in_bytes))
+    assert sum(map(str.__eq__, one, other)) >= 58
+    assert (in_bytes / "model.onnx").stat().st_size < (floats / "model.onnx").stat().st_size / 3
+    assert not [record for record in caplog.records if record.name == "root"]
+
+
+def test_only_a_reader_is_exported_in_eight_bits():
+    with pytest.raises(ImgmlError, match="is for a 'reader' network"):
+        train(model="contrast", settings={"train.eight_bit": True})
+
+
 def test_label_too_long_for_its_image_is_refused():
     for number in range(3):
         save(line(str(number)), f"d/{'1' * 30}_{number}.png")

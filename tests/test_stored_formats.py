@@ -3,10 +3,11 @@
 import json
 import re
 import shutil
+from pathlib import Path
 
 import optuna
 import pytest
-from helpers import ROOT, TINY, colour_dataset, picture
+from helpers import ROOT, TINY, banner, colour_dataset, picture, save
 
 import imgml
 from imgml.data.dataset import read_dataset
@@ -32,6 +33,14 @@ def test_reader_of_format_1_keeps_its_own_views(tmp_path):
     manifest = {"format": 1, "task": "read", "views": views, "labels": ["a"], "calibration": {}}
     (tmp_path / "model.json").write_text(json.dumps(manifest))
     assert read_manifest(tmp_path).views == Line(40, 1.0, close_up=False)
+
+
+def test_reader_of_format_2_reads_and_trains_on():
+    model, data = STORED / "model-2", Path("letters")
+    for number, letter in enumerate("OX" * 6):
+        save(banner("black", "white", letter, 20 + number, (44, 44), position=(10, 4)), data / letter / f"{number}.png")
+    assert [row["label"] for row in imgml.load(model).predict(data)] == [*"O" * 6, *"X" * 6]
+    assert read_manifest(train(data, model=model, settings={"train.steps": 1})).views.close_up
 
 
 def test_study_of_format_1_goes_on():

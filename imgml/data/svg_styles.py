@@ -24,7 +24,7 @@ _UNKNOWN = re.compile(
 
 
 def make_styles_plain(root: Element) -> None:
-    sheets = [element for element in root.iter() if element.tag.rpartition("}")[2] == "style"]
+    sheets = root.findall(".//{*}style")
     for sheet in sheets:
         sheet.text = _FOR_OTHER_VIEWS.sub("", _COMMENT.sub("", sheet.text or "")).replace(":root", "svg")
     variables = defaultdict(set)

@@ -20,8 +20,7 @@ from imgml.fitting.team import Team
 from imgml.fitting.training import Change
 from imgml.inference.scoring import accuracy, is_clearly_below
 from imgml.models.config import Config
-from imgml.models.folder import read_manifest
-from imgml.models.registry import locate
+from imgml.models.folder import CHECKPOINT, read_manifest
 from imgml.models.seen import Seen
 from imgml.networks.build import read_weights, recipe_for, starting_network
 from imgml.networks.devices import pick_device
@@ -44,7 +43,10 @@ class NetworkTraining:
         torch.manual_seed(config.train.seed)
         self.learner = Learner(starting_network(config, task, recipe), config, task, corpus, where, team)
         self.state = State({}, corpus.digest)
-        self.checkpoint: Path | None = None
+        self._checkpoint: Path | None = None
+        start = config.starting_folder
+        self._able_start = start if start and read_manifest(start).task.outputs == task.outputs else None
+        """The model that it starts from, if that already had every answer."""
 
     def again(self, config: Config, corpus: Corpus) -> Self:
         return type(self)(config, self.task, corpus, self.seen, self._device, self._team)
@@ -53,28 +55,40 @@ class NetworkTraining:
         self.state = state
         self.learner.unpack(arrays)
 
+    def work_in(self, folder: Path, saved: tuple[State, Arrays] | None, clock: Clock) -> None:
+        if saved and saved[0].data_digest != self.corpus.digest:
+            raise ImgmlError(
+                f"the data has changed since the run in '{folder}' began. Train afresh, with another --out."
+            )
+        if saved:
+            self.restore(*saved)
+            log.info("resuming at step %s", self.state.step)
+        self.state.config = self.config.raw(folder)
+        self._checkpoint = folder / CHECKPOINT if self._team.leads else None
+        precision = "bfloat16" if self.learner.bfloat16 else "float32"
+        together = f", in {self._team.size} processes" if self._team.size > 1 else ""
+        log.info("training on %s in %s%s", self.learner.device, precision, together)
+        if clock.budget:
+            clock.reserve = self.seconds_to_save()
+            if clock.left <= 0 and not self.state.step:
+                raise ImgmlError(f"loading and saving alone take {clock.spent + clock.reserve:.0f}s. Give more --time.")
+
     @property
     def history(self) -> list[Row]:
         return self.state.history
 
     def fit(self, clock: Clock, on_progress: Callable[[Progress], None]) -> list[Outcome]:
         parts = self.learner, self.config, self.task, self.corpus, self.state
-        outcomes = Fit(*parts, clock, self.checkpoint, on_progress, self._team).run()
-        return self._unless_worse(outcomes) if outcomes and self._started_able else outcomes
+        outcomes = Fit(*parts, clock, self._checkpoint, on_progress, self._team).run()
+        return self._unless_worse(outcomes, self._able_start) if outcomes and self._able_start else outcomes
 
-    @property
-    def _started_able(self) -> bool:
-        """Whether it started from a model that already had every answer."""
-        init = self.config.init
-        return init not in ("random", "backbone") and read_manifest(locate(init)).task.outputs == self.task.outputs
-
-    def _unless_worse(self, outcomes: list[Outcome]) -> list[Outcome]:
+    def _unless_worse(self, outcomes: list[Outcome], start: Path) -> list[Outcome]:
         """A short run on data that the model already knew can only disturb it. Then go back to how it started."""
         trained = accuracy(self.task, outcomes)
         if not is_clearly_below(trained, 1, len(outcomes)):
             return outcomes
         self.learner.keep_weights()
-        self.learner.network.load_state_dict(read_weights(locate(self.config.init))[0])
+        self.learner.network.load_state_dict(read_weights(start)[0])
         before = self.learner.validate()
         if not is_clearly_below(trained, untrained := accuracy(self.task, before), len(outcomes)):
             self.learner.restore_kept_weights()
@@ -98,7 +112,7 @@ class NetworkTraining:
         return self.learner.outcomes(task, records, load)
 
     def seconds_to_save(self) -> float:
-        return self.learner.seconds_to_save(validations=1 + self._started_able)
+        return self.learner.seconds_to_save(validations=2 if self._able_start else 1)
 
     def save(self, folder: Path, outcomes: Sequence[Outcome]) -> float | None:
         if (patience := self.config.train.patience) and self.state.stale >= patience:

@@ -4,10 +4,12 @@ import json
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from imgml.data.text_files import write_json_lines
+from imgml.data.types import Pixels
 from imgml.errors import counted
 from imgml.fitting.checkpoint import State
 from imgml.fitting.corpus import Corpus
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from imgml.networks.body import Body
 
 log = logging.getLogger(__name__)
+_MOST_SAMPLE_VIEWS = 256
 
 
 def save_model(
@@ -35,7 +38,8 @@ def save_model(
     from imgml.networks.export import export
 
     def write_network(staging: Path) -> None:
-        export(network, manifest, staging / model_folder.NETWORK, half)
+        samples = _sample_views(corpus, manifest) if config.train.eight_bit else ()
+        export(network, manifest, staging / model_folder.NETWORK, half, samples)
         write_weights(network, staging / model_folder.WEIGHTS, half)
 
     manifest, half = model_folder.Manifest(task, config.views), config.train.half_on_disk
@@ -43,6 +47,13 @@ def save_model(
         taken = replace(config.train, steps=tuple(state.legs), steps_cut=state.steps_cut, epochs=None, time=None)
         config = replace(config, train=taken)
     return save_folder(folder, write_network, manifest, config, corpus, state, earlier)
+
+
+def _sample_views(corpus: Corpus, manifest: model_folder.Manifest) -> list[Pixels]:
+    records = [*corpus.train, *corpus.val]
+    images = map(corpus.images.get, records[:: 1 + len(records) // _MOST_SAMPLE_VIEWS])
+    views = (view.pixels for image in images for view in manifest.views(manifest.task.prepare(image)))
+    return list(islice(views, _MOST_SAMPLE_VIEWS))
 
 
 def save_folder(

@@ -9,12 +9,12 @@ from imgml.data.decode import Limits
 from imgml.data.survey import Record
 from imgml.data.types import Pixels, Sample
 from imgml.errors import ImgmlError, counted
+from imgml.fitting.checkpoint import Arrays, State
 from imgml.fitting.corpus import Corpus, gather
 from imgml.fitting.loop import Clock, Progress
 from imgml.fitting.team import ALONE, Team, refuse_torchrun
 from imgml.models.config import Config
 from imgml.models.folder import read_manifest
-from imgml.models.registry import locate
 from imgml.models.sections import DatasetSection, Tower
 from imgml.models.seen import Seen
 from imgml.tasks import TASKS, Outcome, Task
@@ -39,6 +39,9 @@ class Training(Protocol):
 
     def again(self, config: Config, corpus: Corpus) -> Self:
         """A fresh start on the same task, with other settings or another split."""
+
+    def work_in(self, folder: Path, saved: tuple[State, Arrays] | None, clock: Clock) -> None:
+        """Make it a run of its own: go on from the checkpoint `saved`, write the next ones, and keep time to save."""
 
     def fit(self, clock: Clock, on_progress: Callable[[Progress], None]) -> list[Outcome]:
         """Train, export nothing, and return the outcomes on the validation images."""
@@ -77,7 +80,7 @@ def start(
         head.task.check_precisions(config.train.min_precision)
         return head
 
-    folder = None if config.init in ("random", "backbone") else locate(config.init)
+    folder = config.starting_folder
     seen = Seen.read(folder) if folder else Seen()
     corpus = prepared(gather(config, datasets, seen, limits))
     task = TASKS[config.task].for_labels(corpus.labels, read_manifest(folder).task.labels if folder else ())

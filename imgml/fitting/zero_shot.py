@@ -17,7 +17,7 @@ from imgml.data.decode import Limits, content_hash
 from imgml.data.survey import Record
 from imgml.data.types import Floats, Pixels
 from imgml.errors import ImgmlError, counted, listed
-from imgml.fitting.checkpoint import State
+from imgml.fitting.checkpoint import Arrays, State
 from imgml.fitting.corpus import Corpus, DatasetSource, Feed, class_weights, gather
 from imgml.fitting.head import Classes, Head, fit_head
 from imgml.fitting.loop import Clock, Progress
@@ -30,7 +30,6 @@ from imgml.inference.runners import Chain, OnnxRunner
 from imgml.models import folder as model_folder
 from imgml.models.config import Config
 from imgml.models.encoders import Encoder
-from imgml.models.registry import locate
 from imgml.models.sections import Tower
 from imgml.models.seen import Seen
 from imgml.networks.graphs import head_graph, serialised
@@ -73,7 +72,7 @@ class ZeroShot:
     def start(cls, config: Config, datasets: Datasets, limits: Limits) -> Self:
         section = config.network
         assert isinstance(section, Tower)
-        folder = None if config.init == "backbone" else locate(config.init)
+        folder = config.starting_folder
         earlier, seen = (Earlier.read(folder), Seen.read(folder)) if folder else (None, Seen())
         if not config.data:
             class_names(config.classes, section, earlier, ())  # A mistake should not cost a download.
@@ -97,10 +96,13 @@ class ZeroShot:
 
     def again(self, config: Config, corpus: Corpus) -> Self:
         assert isinstance(config.network, Tower)
-        earlier = None if config.init == "backbone" else Earlier.read(locate(config.init))
+        earlier = Earlier.read(folder) if (folder := config.starting_folder) else None
         head = starting_head(self.task.labels, config.network, earlier, self.embedder)
         corpus = replace(corpus, images=self.corpus.images)  # They are decoded for the tower, whatever the config.
         return replace(self, config=replace(config, views=self.embedder.views), corpus=corpus, head=head, steps=0)
+
+    def work_in(self, folder: Path, saved: tuple[State, Arrays] | None, clock: Clock) -> None:
+        """The cache of embeddings serves as its checkpoint, and `fit` keeps time to save."""
 
     def calibrated(self, outcomes: Sequence[Outcome]) -> Task:
         """A fold's few validation images cannot better the tower's own confidences."""

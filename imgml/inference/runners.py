@@ -1,13 +1,12 @@
 """Runners take a stack of views, as bytes, to probabilities."""
 
-import functools
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from imgml.data.types import Floats, Pixels
 from imgml.models import folder as model_folder
-from imgml.privacy import no_telemetry
+from imgml.privacy import onnxruntime
 from imgml.tasks import Task
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ class OnnxRunner:
     batch = 1
 
     def __init__(self, graph: Path | bytes) -> None:
-        runtime = _onnxruntime()
+        runtime = onnxruntime()
         options = runtime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
@@ -90,12 +89,3 @@ class TorchRunner:
 
         with self._one_at_a_time, torch.no_grad(), torch.autocast(self._device.type, torch.bfloat16, self._bfloat16):
             return self._module(torch.from_numpy(views).to(self._device)).cpu().numpy()
-
-
-@functools.cache
-def _onnxruntime() -> Any:
-    with no_telemetry():
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-    return onnxruntime

@@ -8,14 +8,26 @@ from typing import Any
 import yaml
 
 from imgml.errors import ImgmlError, listed, suggest
-from imgml.models.registry import names_a_folder
-from imgml.models.sections import NETWORKS, DatasetSection, GeneratorSection, Network, Search, Timm, Tower, Train
+from imgml.models.registry import locate, names_a_folder
+from imgml.models.sections import (
+    NETWORKS,
+    DatasetSection,
+    GeneratorSection,
+    Network,
+    Reader,
+    Search,
+    Timm,
+    Tower,
+    Train,
+)
 from imgml.ops import Op, parse_op
 from imgml.settings import NOTHING, as_mapping, build, build_kind, plain, relative_path
 from imgml.synth import make_generator
 from imgml.tasks import TASKS, VIEWS, Views
 
 Raw = dict[str, Any]
+NO_MODEL = ("random", "backbone")
+"""The values of `init` that name no model."""
 
 # A tower's head is solved for, and not trained in steps.
 _NOT_FOR_TOWERS = (
@@ -59,10 +71,17 @@ class Config:
             raise ValueError(f"the task '{self.task}' has no classes to choose or to weight.")
         if not TASKS[self.task].by_class and self.train.min_precision:
             raise ValueError(f"'train.min_precision' is for classifiers, and this model's task is '{self.task}'.")
+        if self.train.eight_bit and not isinstance(self.network, Reader):
+            raise ValueError(f"'train.eight_bit' is for a 'reader' network, not a '{self.network.kind}' one.")
         if isinstance(self.network, Tower):
             self._check_tower()
         elif self.train.head_only:
             raise ValueError(f"'train.head_only' is for a frozen tower, not a '{self.network.kind}' network.")
+
+    @property
+    def starting_folder(self) -> Path | None:
+        """The model that `init` names, if it names one."""
+        return None if self.init in NO_MODEL else locate(self.init)
 
     def _check_tower(self) -> None:
         if self.init == "random":
@@ -89,7 +108,7 @@ class Config:
     def raw(self, folder: Path) -> Raw:
         """Plain data for a file in `folder`, with every path relative to it."""
         config = self
-        if self.init not in ("random", "backbone") and names_a_folder(self.init):
+        if self.init not in NO_MODEL and names_a_folder(self.init):
             config = replace(config, init=relative_path(Path(self.init), folder))
         if isinstance(self.network, Timm | Tower) and Path(self.network.backbone).is_dir():
             backbone = relative_path(Path(self.network.backbone), folder)

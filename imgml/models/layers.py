@@ -14,7 +14,7 @@ from imgml.data.text_files import read_text
 from imgml.data.types import PathLike
 from imgml.errors import ImgmlError
 from imgml.models import folder as model_folder
-from imgml.models.config import Config, Raw, as_list
+from imgml.models.config import NO_MODEL, Config, Raw, as_list
 from imgml.models.registry import DEFAULT_ENTRY, ENTRIES, locate, names_a_folder
 from imgml.models.sections import DatasetSection
 from imgml.ops import op_fields
@@ -142,7 +142,7 @@ def rebased(config: Mapping[str, Any], folder: Path) -> Raw:
         raw["search"] = among_choices(raw["search"])
     for key in ("model", "init"):
         name = raw.get(key)
-        if isinstance(name, str) and name not in ("", "random", "backbone") and names_a_folder(name):
+        if isinstance(name, str) and name not in ("", *NO_MODEL) and names_a_folder(name):
             raw[key] = absolute(name) if "/" in name or os.path.isdir(absolute(name)) else name
     network = raw.get("network")
     if isinstance(network, dict) and os.path.isdir(str(absolute(network.get("backbone")))):

@@ -156,7 +156,7 @@ class Train:
     generated_validation: Count = 400
     """How many images to validate on from each generator."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """`auto` is bfloat16 only where the hardware has it. Predictions are always made in float32."""
+    """`auto` is bfloat16 only where the hardware has it. The saved model never depends on the hardware."""
     seed: Annotated[int, Ge(0), Lt(2**63)] = 0
     max_unreadable: Share = 0.05
     cache_gigabytes: NonNegative = 16
@@ -165,6 +165,8 @@ class Train:
     """Keep images for training with a shorter side of at least this. Default: as the views need."""
     half_on_disk: bool = False
     """Store the weights at half precision."""
+    eight_bit: bool = False
+    """Export a reader with convolutions on bytes, which are three times as fast. The saved model is what is scored."""
     head_only: bool = False
     """Leave a frozen tower out of the model folder. Its first use then fetches it."""
 

@@ -25,14 +25,13 @@ _POOLED = ":pooled"
 class Backbone(Body):
     def __init__(self, section: Timm, recipe: dict[str, Any], size: int, outputs: int, pretrained: bool) -> None:
         arguments = {**recipe["arguments"], **({} if recipe["any_size"] else {"img_size": size})}
-        if file := pretrained and _weights_file(section.backbone):
+        file = _weights_file(section.backbone) if pretrained else ""
+        if pretrained:
             arguments["pretrained_cfg_overlay"] = {"file": file, "custom_load": False}
         try:
             features: Any = timm.create_model(recipe["name"], pretrained=pretrained, num_classes=0, **arguments)
         except SafetensorError as error:
-            raise ImgmlError(
-                f"{Path(file or '').resolve()} is damaged ({error}). Delete it, and get it again."
-            ) from None
+            raise ImgmlError(f"{Path(file).resolve()} is damaged ({error}). Delete it, and get it again.") from None
         width = getattr(features, "head_hidden_size", None) or features.num_features
         if section.backbone.endswith(_POOLED):
             if not isinstance(features, timm.models.MobileNetV3):

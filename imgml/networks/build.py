@@ -12,7 +12,6 @@ from imgml.errors import ImgmlError
 from imgml.models import folder as model_folder
 from imgml.models import sections
 from imgml.models.config import Config
-from imgml.models.registry import locate
 from imgml.models.sections import Perceptron, Timm
 from imgml.networks.body import Body
 from imgml.networks.plain import Plain
@@ -24,8 +23,8 @@ def recipe_for(config: Config) -> dict[str, Any]:
     """What it takes, beyond the config, to build its network. `any_size` says whether that takes any size of view."""
     if not isinstance(config.network, Timm):
         return {"any_size": not isinstance(config.network, Perceptron)}
-    if config.init not in ("random", "backbone"):
-        return read_weights(locate(config.init))[1]
+    if folder := config.starting_folder:
+        return read_weights(folder)[1]
     from imgml.networks.backbone import describe
 
     return describe(config.network.backbone)
@@ -49,9 +48,8 @@ def new_network(config: Config, task: Task, recipe: dict[str, Any], pretrained: 
 def starting_network(config: Config, task: Task, recipe: dict[str, Any]) -> Body:
     """A network with the weights that `config.init` names. Outputs that the earlier model had keep their weights."""
     network = new_network(config, task, recipe, pretrained=config.init == "backbone")
-    if config.init in ("random", "backbone"):
+    if not (folder := config.starting_folder):
         return network
-    folder = locate(config.init)
     earlier, (weights, _) = model_folder.read_manifest(folder).task.outputs, read_weights(folder)
     try:
         for name, fresh in network.head.state_dict(prefix="head.").items():

@@ -2,21 +2,27 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import onnx
 import torch
 
+from imgml.data.types import Pixels
 from imgml.errors import ImgmlError
 from imgml.models.folder import Manifest
 from imgml.networks.body import Body, Probabilities
+from imgml.networks.eight_bit_convolutions import quantise_convolutions
 from imgml.networks.graphs import serialised
 
 
-def export(network: Body, manifest: Manifest, file: Path, half: bool) -> None:
+def export(network: Body, manifest: Manifest, file: Path, half: bool, eight_bit_on: Sequence[Pixels] = ()) -> None:
+    """With views in `eight_bit_on`, the convolutions work on bytes, in the ranges that those views give."""
     task = manifest.task
     module = Probabilities(network.cpu(), task.activation, task.calibration.get("temperature", 1)).eval()
     model = traced(module, manifest.views.shape, "probabilities")
+    if eight_bit_on:
+        model = quantise_convolutions(model, eight_bit_on)
     file.write_bytes(serialised(model, manifest.onnx_metadata, half))
 
 

@@ -13,7 +13,7 @@ from annotated_types import Gt
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
 from imgml.errors import ImgmlError, listed
-from imgml.models.config import Config
+from imgml.models.config import NO_MODEL, Config
 from imgml.models.layers import Request
 from imgml.models.sections import GeneratorSection, Tower
 from imgml.settings import Positive, build
@@ -192,7 +192,7 @@ def _refuse_other_start(config: Config, other: Config, key: str) -> None:
     if tower(config) != tower(other):
         raise ImgmlError(f"cannot search '{key}': all trials share one tower. Run a search for each.")
     # Which images may be validated on depends on which the starting model has seen.
-    if config.init != other.init and not {config.init, other.init} <= {"random", "backbone"}:
+    if config.init != other.init and not {config.init, other.init} <= set(NO_MODEL):
         raise ImgmlError(
             f"cannot search '{key}': trials would start from both '{config.init}' and '{other.init}'. "
             "Run a search for each, or start all afresh with --set init=random"
