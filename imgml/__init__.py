@@ -14,7 +14,7 @@ from imgml.errors import ImgmlError
 if TYPE_CHECKING:
     from imgml.inference.predictor import Predictor
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["ImgmlError", "load"]
 
 

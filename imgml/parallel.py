@@ -1,21 +1,30 @@
 """Ordered, bounded work on threads. Pillow, OpenCV and ONNX Runtime release the GIL."""
 
+import math
 import os
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_CONTAINER_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def cores() -> int:
-    """How many threads to use: $IMGML_THREADS, else the processors that this process may run on."""
+    """How many threads to use: $IMGML_THREADS, else the processors that this process may keep busy."""
     if (asked := os.environ.get("IMGML_THREADS", "")).isdecimal():
         return max(1, int(asked))
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    processors = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # A container that is given two cores still sees all of its host's, and a thread for each would fill its memory.
+    with suppress(OSError, ValueError):  # There is no such file, or its quota is "max".
+        quota, period = map(int, _CONTAINER_QUOTA.read_bytes().split())
+        return min(processors, math.ceil(quota / period))
+    return processors
 
 
 def ordered_map(

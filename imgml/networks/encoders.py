@@ -43,6 +43,5 @@ def export_encoder(encoder: Encoder) -> bytes:
     size = int(facts["size"])
     # Opset 20 has GELU as one operator.
     model = traced(network, (size, size), "embeddings", opset=20)
-    if encoder.reads_text:
-        quantise_dense_layers(model.graph)
+    quantise_dense_layers(model.graph)
     return serialised(model, {name: str(value) for name, value in facts.items()})
