@@ -1,5 +1,6 @@
 """Options that change how a task answers. Declared once, for the command line and for Python."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,3 +22,8 @@ class Options:
 
 def flag(option: str) -> str:
     return "--" + option.replace("_", "-")
+
+
+def one_or_many(texts: Iterable[str]) -> list[str]:
+    """The values of a flag that can be repeated. In Python, a lone string would pass for a list of its letters."""
+    return [texts] if isinstance(texts, str) else list(texts)

@@ -1,5 +1,7 @@
 import csv
 import json
+import os
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -149,3 +151,10 @@ def test_other_columns_follow_a_name_whose_accent_is_spelt_apart():
     Path("d/labels.csv").write_text("path,label,author\nred/caf\u00e9.png,red,Ann\n", encoding="utf-8")
     augment("d", "out")
     assert {row["author"] for row in rows_of("out") if "caf" in row["path"]} == {"Ann"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_utf8_gets_one_that_its_row_can_hold():
+    save(picture(), os.fsdecode(b"d/red/caf\xe9.png"))
+    augment("d", "out")
+    assert sorted(Path(sample.path).name for sample in read_dataset("out")) == ["caf_.copy1.png", "caf_.png"]

@@ -23,9 +23,7 @@ def audit(image, **options):
 
 
 def failures(*inputs, **options):
-    predictions = predict(inputs, "contrast", fail_on=["fail"], **options)
-    list(predictions)
-    return predictions.failures
+    return predict(inputs, "contrast", fail_on="fail", **options).failures
 
 
 def svg(body):

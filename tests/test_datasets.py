@@ -4,13 +4,16 @@ import threading
 from pathlib import Path
 
 import pytest
+from helpers import picture
 from hypothesis import given
 from hypothesis import strategies as st
 
 from imgml.data.dataset import read_dataset
 from imgml.data.labels import editing_labels, read_labels
+from imgml.data.own_pictures import write_own_picture
 from imgml.data.text_files import escape_cell, unescape_cell
 from imgml.errors import ImgmlError
+from imgml.label.opening import open_ledger
 
 
 def make(*names, **texts):
@@ -104,6 +107,7 @@ def test_csv_as_people_save_it(text):
         ("path,label\na.jpg,é\n".encode("cp1252"), "not UTF-8"),
         ("path,label\na.jpg,x\n".encode("utf-16"), "not UTF-8"),
         ("path,label\na.jpg,cat\na.jpg,dog\n", "line 3.*both 'cat' and 'dog'"),
+        ("path,label,split\na.jpg,cat,val\na.jpg,cat,test\n", "split of a.jpg is both 'val' and 'test'"),
         ("path,label\na.jpg,big, red\n", "line 2 has more cells"),
         ('path,label\na.jpg,"cat\nb.jpg,dog\n', "unmatched quote"),
         ("path,colour\na.jpg,red\n", "no 'label' column"),
@@ -158,3 +162,65 @@ def test_box_of_a_dash_is_one_pixel_high():
 def test_a_negative_number_is_no_formula():
     assert [escape_cell(cell) for cell in ("-30.8", "-3+8", "-A1")] == ["-30.8", "'-3+8", "'-A1"]
     assert [unescape_cell(cell) for cell in ("-30.8", "'-30.8")] == ["-30.8"] * 2
+
+
+@pytest.mark.parametrize(("train", "test"), [("Training", "Testing"), ("seg_train", "seg_test"), ("train", "test_set")])
+def test_split_folders_under_other_names(train, test):
+    make(f"{train}/cat/a.jpg", f"{test}/cat/b.jpg")
+    assert read(field="split") == {f"{train}/cat/a.jpg": "train", f"{test}/cat/b.jpg": "test"}
+    assert set(read().values()) == {"cat"}
+
+
+@pytest.mark.parametrize("classes", [("steam_train", "bullet_train"), ("training", "match"), ("toy train",)])
+def test_classes_that_only_sound_like_splits(classes):
+    make(*(f"{name}/a.jpg" for name in classes))
+    assert set(read().values()) == set(classes)
+
+
+def test_labels_file_is_found_and_written_in_any_letter_case():
+    make("cat/a.jpg", Labels_CSV="path,label\ncat/a.jpg,dog\n")
+    assert read() == {"cat/a.jpg": "dog"}
+    assert open_ledger(Path("d"), None, None, False).file.samefile("d/Labels.CSV")
+
+
+def test_a_class_behind_a_broken_link_is_not_dropped():
+    make("cat/a.jpg", "dog/b.jpg")
+    os.symlink("/unmounted/fox", "d/fox")
+    with pytest.raises(ImgmlError, match="'d/fox' leads to '/unmounted/fox'"):
+        read()
+
+
+def test_pictures_that_imgml_drew_are_no_class():
+    make("cat/a.jpg")
+    write_own_picture(picture(), Path("d/out/cat/a.jpg.png"), "--annotate")
+    assert read() == {"cat/a.jpg": "cat"}
+
+
+def test_two_rows_for_one_image_are_joined():
+    rows = "é.jpg,cat,,ann\ne\u0301.jpg,cat,test,bob\n"
+    make("é.jpg", labels_csv="path,label,split,by\n" + rows)
+    [row] = read_labels(Path("d/labels.csv")).rows.values()
+    assert row == {"path": "é.jpg", "label": "cat", "split": "test", "by": "ann | bob"}
+
+
+def test_rewriting_a_spreadsheet_loses_nothing():
+    original = "\ufeffMy flowers;;;\r\nFile Name;Class;Note;Note\r\na.jpg;daisy;première;second\r\n".encode()
+    make("a.jpg", labels_csv=original)
+    for label in ("rose", "tulip"):
+        with editing_labels(Path("d/labels.csv")) as table:
+            table.update("a.jpg", label=label)
+    assert Path("d/labels.csv").read_text("utf-8") == "\ufeffpath,label,Note,Note (2)\na.jpg,tulip,première,second\n"
+    assert [backup.read_bytes() for backup in Path("d").glob("*.bak")] == [original]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"path": "a.png", "boxes": [[0.1, 0.2, 0.8, 0.4]]}', "in pixels"),
+        (r'{"path": "images\a.png", "boxes": []}', "Invalid .escape"),
+    ],
+)
+def test_boxes_that_cannot_be_meant_name_the_cause(line, message):
+    make("a.png", boxes_jsonl=line)
+    with pytest.raises(ImgmlError, match=message):
+        read()

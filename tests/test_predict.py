@@ -15,8 +15,11 @@ from PIL import Image
 
 import imgml as package
 from imgml.errors import ImgmlError
+from imgml.evaluate import evaluate
+from imgml.models.layers import Request
 from imgml.models.registry import locate
 from imgml.parallel import ordered_map
+from imgml.predict import predict
 from imgml.tasks.views import Resize
 
 ODD_NAMES = ["=1+1.png", "[red] é.png", "tab\there\nand\\more.png"]
@@ -185,3 +188,44 @@ def test_version_help_and_models(model):
     assert "contrast" in imgml("models").stdout
     assert "blue, green, red" in imgml("models", model).stdout
     assert "backbone:" in imgml("models", "classifier", "--config").stdout
+
+
+def test_python_takes_an_open_file(photos, model):
+    with open("p/a.png", "rb") as file:
+        assert [row["label"] for row in package.load(model).predict(file)] == ["red"]
+
+
+def test_a_check_in_python_runs_even_if_no_row_is_asked_for(photos, model):
+    predictions = predict("p", model, fail_on="red")
+    assert [reason.split(":")[0] for reason in predictions.failures] == ["p/a.png"]
+    assert (len(list(predictions)), len(predictions.failures), len(predictions.unreadable)) == (3, 1, 1)
+
+
+def test_a_lone_string_serves_where_a_flag_can_be_repeated(colours, model):
+    assert evaluate(colours, model, require="accuracy>=0", ops="flip")["checks"][0]["passed"]
+    assert Request.of(None, None, None, "train.steps=2", {}).resolve().train.steps == 2
+
+
+def test_stdin_that_names_no_image_says_so_and_a_trailing_space_hides_none(photos, model):
+    assert "names an image" in imgml("predict", "-", "--model", model, stdin="p\n").stderr
+    assert imgml("predict", "-", "--model", model, "--fail-on", "red", stdin="p/a.png \r\n").returncode == 1
+
+
+def test_accents_match_however_they_are_spelt_and_the_ignore_file_is_named(model, caplog):
+    caplog.set_level("INFO", "imgml")
+    save(picture(), "p/cafe\u0301.png")
+    Path("old.jsonl").write_text(json.dumps({"path": "p/café.png", "label": "red"}))
+    assert not predict("p", model, fail_on="red", baseline="old.jsonl").failures
+    Path(".imgmlignore").write_text("café.png", "utf-8")
+    assert not list(predict("p", model))
+    assert os.path.abspath(".imgmlignore") in caplog.text
+
+
+def test_each_image_has_its_own_marked_copy_until_it_cannot_be_read(model):
+    for name in ("p/a.jpg", "p/a.jpg.png"):
+        save(picture(), name)
+    list(predict("p", model, annotate="out"))
+    assert sorted(os.listdir("out")) == ["a.jpg.png", "a.jpg.png.png"]
+    Path("p/a.jpg").write_text("damaged")
+    list(predict("p", model, annotate="out"))
+    assert os.listdir("out") == ["a.jpg.png.png"]

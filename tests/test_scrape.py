@@ -188,6 +188,8 @@ def test_a_label_is_what_stands_before_an_equals_sign_outside_a_url(argument, la
         ("a.txt", "# photos\n{0}\n\n{1}\n", ["", ""]),
         ("a.txt", "no={0}\r\n{1}\t007\r\n", ["no", "007"]),
         ("a.csv", '\ufeffClass;Image URL\r\nno;"{0}"\r\n;\r\n007;{1}\r\n', ["no", "007"]),
+        ("a.txt", "{0}  # the best\n{1}\tno #2\n", ["", "no #2"]),
+        ("a.csv", "sep=;\r\nurl;label\r\n{0};no\r\n{1};007\r\n", ["no", "007"]),
         ("a=b.csv", '"{0}",no\n007,"{1}"\n', ["no", "007"]),
         ("a.csv", 'path,label,url,discarded\na,no,"{0}",\nb,,"{1}",\nc,no,http://example.org/c,true\n', ["no", ""]),
         ("-", 'url,label\n"{0}",no\n"{1}",007\n', ["no", "007"]),

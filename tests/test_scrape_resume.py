@@ -14,6 +14,8 @@ from sites import files, outcomes, photo, photos, rows, site  # noqa: F401
 
 from imgml.data.labels import editing_labels
 from imgml.errors import ImgmlError
+from imgml.label.ledger import Mark
+from imgml.label.opening import open_ledger
 from imgml.scrape import run, scrape
 from imgml.scrape.collection import Collection
 
@@ -107,16 +109,28 @@ def test_an_image_that_is_put_back_gets_its_row_back(site):
 def test_a_label_given_during_a_run_stays(site):
     page = site.gallery("/", photos([1, 2]))
     scrape(f"cat={page}", "out")
-    small = rows()["2.jpg"]["path"]
     larger = {
         "/large1.jpg": lambda request: edit("1.jpg", label="lynx", labelled_by="person") or photo(1, (240, 180)),
         "/large2.jpg": photo(2, (240, 180)),
     }
     scrape(f"cat={site.gallery('/larger', larger)}", "out")
-    with editing_labels(LABELS) as table:  # From a page that still shows the smaller copy.
-        table.update(small, label="puma", labelled_by="person")
     scrape(f"cat={page}", "out")
-    assert {name: row["label"] for name, row in rows().items()} == {"1.jpg": "lynx", "large2.jpg": "puma"}
+    assert {name: row["label"] for name, row in rows().items()} == {"1.jpg": "lynx", "large2.jpg": "cat"}
+    assert_rows_match_files()
+
+
+def test_a_labelling_page_that_is_open_follows_an_image_to_its_larger_copies(site):
+    scrape(f"cat={site.gallery('/', photos([1, 2]))}", "out")
+    ledger = open_ledger(Path("out"), None, None, False)
+    one, two = (ledger.paths.index(rows()[name]["path"]) for name in ("1.jpg", "2.jpg"))
+    for width in (240, 320):
+        larger = {f"/{width}-{seed}.jpg": photo(seed, (width, width * 3 // 4)) for seed in (1, 2)}
+        scrape(f"cat={site.gallery(f'/{width}', larger)}", "out")
+    assert Path(ledger.image_file(one)).read_bytes() == larger["/320-1.jpg"]
+    ledger.write([(one, lambda _: Mark("puma", "person")), (two, lambda _: Mark(not_label="cat"))])
+    scrape(f"cat={site.url}/320", "out")
+    said = {name: (row["label"], row["not_label"]) for name, row in rows().items()}
+    assert said == {"320-1.jpg": ("puma", ""), "320-2.jpg": ("", "cat")}
     assert_rows_match_files()
 
 

@@ -269,3 +269,16 @@ def test_full_disk_while_saving_names_the_folder_and_can_be_resumed(colours, mon
         train(colours, settings=TINY, out="out")
     assert "--resume --out out" in caplog.text
     assert package.load(train(out="out", resume=True)).labels == ("blue", "green", "red")
+
+
+def test_rows_whose_images_are_elsewhere_say_where_paths_start(colours, model):
+    Path("list.csv").write_text("path,label\n0.png,red\n1.png,blue\n")
+    for verb in (lambda: train("list.csv", settings=TINY), lambda: evaluate("list.csv", model)):
+        with pytest.raises(ImgmlError, match="from that file's own folder"):
+            verb()
+
+
+def test_a_config_written_on_windows_finds_its_data():
+    colour_dataset("data/colours", 2)
+    Path("c.yaml").write_text("data: .\\data\\colours")
+    assert package.load(train(config="c.yaml", settings=TINY | {"train.steps": 1})).labels == ("blue", "green", "red")

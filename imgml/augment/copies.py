@@ -12,7 +12,7 @@ from imgml.augment.changes import Changes
 from imgml.augment.output import new_dataset, write_image, write_labels
 from imgml.data.dataset import no_labels_error, read_dataset
 from imgml.data.decode import DEFAULT_LIMITS, Limits, content_hash, decode, read_bytes
-from imgml.data.labels import LABELS_FILE, Row, file_key, read_labels, rows_by_file
+from imgml.data.labels import NOT_FOR_A_CELL, Row, file_key, labels_file, read_labels, rows_by_file
 from imgml.data.survey import survey
 from imgml.data.types import Box, Example, PathLike, Sample
 from imgml.errors import ImgmlError, UnreadableImage, counted
@@ -132,7 +132,7 @@ def _plans(samples: Sequence[Sample], counts: Sequence[int], data: Path) -> list
     names = []
     for file in map(Path, paths):
         place = file.relative_to(root) if file.is_relative_to(root) else Path(file.parent.name, file.name)
-        stem = place.with_suffix("").as_posix()
+        stem = NOT_FOR_A_CELL.sub("_", place.with_suffix("").as_posix())
         stems = (f"{stem}.{number}" if number > 1 else stem for number in itertools.count(1))
         names.append(PurePosixPath(unused(stems, [file.suffix]) + file.suffix))
     plans = []
@@ -144,8 +144,8 @@ def _plans(samples: Sequence[Sample], counts: Sequence[int], data: Path) -> list
 
 
 def _other_cells(data: Path) -> dict[str, Row]:
-    files = [*data.glob(f"*/{LABELS_FILE}"), *data.glob(LABELS_FILE)] if data.is_dir() else [data]
-    tables = (file for file in files if file.suffix.lower() not in (".json", ".jsonl"))
+    files = map(labels_file, [*data.glob("*/"), data]) if data.is_dir() else [data]
+    tables = (file for file in files if file.exists() and file.suffix.lower() not in (".json", ".jsonl"))
     return {key: row for file in tables for key, row in rows_by_file(file, read_labels(file)).items()}
 
 

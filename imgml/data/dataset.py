@@ -1,23 +1,27 @@
 """Reads every dataset form into a list of samples. No image is opened."""
 
+import errno
 import json
 import math
 import os
-import unicodedata
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from imgml.data.labels import FLAGS, LABELS_FILE, Row, file_key, read_labels
-from imgml.data.text_files import read_json_lines, read_text
+from imgml.data.labels import FLAGS, LABELS_FILE, Row, file_key, labels_file, read_labels
+from imgml.data.own_pictures import is_own_picture
+from imgml.data.text_files import composed, read_json_lines, read_text
 from imgml.data.types import Box, PathLike, Sample, Split
-from imgml.data.walk import find_images
+from imgml.data.walk import find_images, is_lost_folder
 from imgml.errors import ImgmlError, listed
 
 BOXES_FILE, TRUTH_FILE = "boxes.jsonl", "truth.jsonl"
 
 _SPLITS: dict[str, Split] = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
+_LIKE_A_SPLIT = re.compile(rf"(?:.*[ _-])?({'|'.join(_SPLITS)})(?:ing)?(?:[ _-]?(?:set|data|images))?", re.IGNORECASE)
 
 
 def read_dataset(data: PathLike, labels_from_names: bool = False) -> list[Sample]:
@@ -36,6 +40,12 @@ def no_labels_error(data: PathLike) -> ImgmlError:
         f"the images in '{data}' have no labels. Put them in a folder for each class, list them in {LABELS_FILE}, "
         "or pass --labels-from-names if each file is named for its label."
     )
+
+
+def lost_files_advice(problems: Iterable[str]) -> str:
+    """What to say if all that is wrong with some unreadable images is that they are not there."""
+    all_lost = set(problems) == {os.strerror(errno.ENOENT).lower()}
+    return "Each path in a file of labels must lead to its image from that file's own folder." if all_lost else ""
 
 
 def _read_listing(file: Path) -> list[Sample]:
@@ -63,11 +73,11 @@ def _json_rows(file: Path) -> list[Row]:
 
 def _read_folder(root: Path, labels_from_names: bool) -> list[Sample]:
     start = len(os.path.join(root, ""))
-    parts = {path: path[start:].split(os.sep) for path in find_images(str(root))}
+    parts = {path: path[start:].split(os.sep) for path in _without_own_pictures(find_images(str(root)))}
     folders = sorted({names[0] for names in parts.values() if len(names) > 1})
-    split_folders = [folder for folder in folders if folder.lower() in _SPLITS]
+    split_folders = _split_folders(folders)
     others = [folder for folder in folders if folder not in split_folders]
-    if split_folders and others and not (root / LABELS_FILE).exists():
+    if split_folders and others and not labels_file(root).exists():
         raise ImgmlError(
             f"'{root}' has split folders ({listed(split_folders)}) beside other folders ({listed(others)}), so it is "
             f"unclear which are classes. Move the others into a split or away, or name the labels in {LABELS_FILE}."
@@ -75,13 +85,14 @@ def _read_folder(root: Path, labels_from_names: bool) -> list[Sample]:
 
     samples = {}
     for path, names in parts.items():
-        split = _SPLITS.get(names[0].lower()) if len(names) > 1 else None
+        split = split_folders.get(names[0]) if len(names) > 1 else None
         below = names[1:] if split else names
         label = _label_in_name(below[-1]) if labels_from_names else below[0] if len(below) > 1 else None
-        samples[file_key(path)] = Sample(path, label and _composed(label), split)
+        samples[file_key(path)] = Sample(path, label and composed(label), split)
 
     for folder in [*(root / name for name in split_folders), root]:
-        if (file := folder / LABELS_FILE).exists():
+        _refuse_lost_folders(folder)
+        if (file := labels_file(folder)).exists():
             rows = read_labels(file).rows.values()
             if not labels_from_names:
                 _unlabel_strays(samples, rows, folder)
@@ -90,6 +101,31 @@ def _read_folder(root: Path, labels_from_names: bool) -> list[Sample]:
             if file.exists():
                 _lay_boxes(samples, file)
     return list(samples.values())
+
+
+def _without_own_pictures(paths: Iterable[str]) -> Iterator[str]:
+    """What --annotate drew is no class. Only a folder that starts with such a picture is looked through."""
+    for _, siblings in groupby(paths, os.path.dirname):
+        files = list(siblings)
+        starts_with_one = files[0].endswith(".png") and is_own_picture(Path(files[0]))
+        yield from (file for file in files if not (starts_with_one and is_own_picture(Path(file))))
+
+
+def _split_folders(folders: list[str]) -> dict[str, Split]:
+    """Names like `Testing` or `seg_train` might be classes, so they count only where every folder is another split."""
+    loosely = {name: _SPLITS[match[1].lower()] for name in folders if (match := _LIKE_A_SPLIT.fullmatch(name))}
+    if 1 < len(folders) == len(set(loosely.values())):
+        return loosely
+    return {name: _SPLITS[name.lower()] for name in folders if name.lower() in _SPLITS}
+
+
+def _refuse_lost_folders(folder: Path) -> None:
+    """A class on a disk that is not mounted must not drop out of the model."""
+    with os.scandir(folder) as entries:
+        if lost := sorted(entry.path for entry in entries if is_lost_folder(entry)):
+            raise ImgmlError(
+                f"the link '{lost[0]}' leads to '{os.readlink(lost[0])}', which is not there. Mend or remove it."
+            )
 
 
 def _label_in_name(name: str) -> str:
@@ -127,7 +163,7 @@ def _lay_rows(samples: dict[str, Sample], rows: Iterable[Row], file: Path) -> No
             continue
         samples[key] = Sample(
             sample.path,
-            label=_composed(row.get("label", "")) or None,
+            label=composed(row.get("label", "")) or None,
             split=_choice(row, "split", _SPLITS, where) if row.get("split") else sample.split,
             group=row.get("group") or None,
             labelled_by=row.get("labelled_by", "").lower() or "person",
@@ -161,6 +197,8 @@ def _box(corners: Any, where: str) -> Box:
     left, top, right, bottom = (_number(corner, where) for corner in corners)
     if right < left or bottom < top:
         raise ImgmlError(f"{where}: the box {corners} is inside out. Write [x0, y0, x1, y1], not a width and height.")
+    if max(right, bottom) <= 1 and (right % 1 or bottom % 1):
+        raise ImgmlError(f"{where}: the box {corners} is in shares of the image. Write it in pixels.")
     # Where corners are pixels, inclusive, those of a dash or a dot coincide.
     return left, top, max(right, left + 1), max(bottom, top + 1)
 
@@ -178,8 +216,3 @@ def _choice(row: Row, column: str, meanings: dict[str, Any], where: str) -> Any:
     if (cell := row.get(column, "").lower()) not in meanings:
         raise ImgmlError(f"{where}: {column} is '{row[column]}'. Write one of {listed(filter(None, meanings))}.")
     return meanings[cell]
-
-
-def _composed(text: str) -> str:
-    # macOS spells the accents of file names apart from their letters; editors do not.
-    return unicodedata.normalize("NFC", text)

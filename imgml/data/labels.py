@@ -1,35 +1,33 @@
-"""labels.csv: reading it as spreadsheets save it, and the one writer."""
+"""labels.csv: its rows, and the one writer."""
 
+import codecs
 import csv
-import io
+import logging
 import os
 import re
-import unicodedata
+import shutil
+import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import SimpleNamespace
 
-from imgml.data.text_files import escape_cell, read_text, unescape_cell
-from imgml.data.walk import IMAGE_SUFFIXES
+from imgml.data.sheets import read_sheet
+from imgml.data.text_files import composed, escape_cell
 from imgml.data.whole_files import replacing
-from imgml.errors import ImgmlError, listed
+from imgml.errors import ImgmlError
+
+log = logging.getLogger(__name__)
 
 LABELS_FILE = "labels.csv"
 Row = dict[str, str]
 FLAGS = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0", ""), False)
-
-# Each column's spellings, best first, compared without case, spaces or underscores.
-_SPELLINGS = {
-    "path": ("path", "filepath", "imagepath", "filename", "file", "imagename", "imagefile", "image", "fname", "img"),
-    "label": ("label", "labels", "class", "classname", "category", "text", "target"),
-    "split": ("split",),
-    "group": ("group",),
-    "labelled_by": ("labelledby", "labeledby"),
-    "discarded": ("discarded",),
-    "ratio": ("ratio",),
-}
+NOT_FOR_A_CELL = re.compile(r"[\ud800-\udfff]" if os.sep == "\\" else r"[\ud800-\udfff\\]")
+"""What a file's name may hold and its row cannot: bytes that are not UTF-8, and a backslash that is no separator."""
+REPLACES = "replaces"
+"""The column in which `scrape` lists the smaller copies that an image took the place of."""
+_ONE_VALUE = ("label", "split", "group", "labelled_by", "discarded", "ratio")
 
 
 @dataclass
@@ -39,6 +37,8 @@ class Table:
     """By path, with forward slashes."""
     changed: set[str] = field(default_factory=set, compare=False)
     """The paths that `update` has been given since the table was read or written."""
+    has_title: bool = field(default=False, compare=False)
+    """Whether its file has rows above the header, which are not written back."""
 
     def update(self, path: str, **cells: str) -> None:
         self.columns += [column for column in cells if column not in self.columns]
@@ -47,8 +47,8 @@ class Table:
 
 
 def file_key(path: str | Path) -> str:
-    """The same for each spelling of a path. macOS spells accents apart from their letters; editors do not."""
-    return unicodedata.normalize("NFC", os.path.normcase(os.path.abspath(path)))
+    """The same for each spelling of a path."""
+    return composed(os.path.normcase(os.path.abspath(path)))
 
 
 def rows_by_file(file: Path, table: Table) -> dict[str, Row]:
@@ -57,9 +57,17 @@ def rows_by_file(file: Path, table: Table) -> dict[str, Row]:
     return {file_key(os.path.join(folder, path)): row for path, row in table.rows.items()}
 
 
+def labels_file(folder: Path) -> Path:
+    """The folder's labels.csv, in whatever letter case it has: a disk that ignores case would find any."""
+    if (usual := folder / LABELS_FILE).exists():
+        return usual
+    any_case = "".join(f"[{letter}{letter.upper()}]" for letter in LABELS_FILE)
+    return min(folder.glob(any_case), default=usual)
+
+
 def read_labels(path: Path) -> Table:
-    columns, records = _records(path)
-    table = Table(columns)
+    columns, records, has_title = read_sheet(path)
+    table, by_name = Table(columns, has_title=has_title), dict[str, Row]()
     for line, cells in records:
         where = f"{path}, line {line}"
         if any(cells[len(columns) :]):
@@ -67,13 +75,24 @@ def read_labels(path: Path) -> Table:
         row = dict(zip(columns, cells + [""] * len(columns), strict=False))
         if not row["path"]:
             raise ImgmlError(f"{where} has no path.")
-        key = row["path"] = row["path"].replace("\\", "/").removeprefix("./")
-        earlier = table.rows.setdefault(key, row)
-        if earlier.get("label") != row.get("label"):
-            raise ImgmlError(
-                f"{where}: {key} is labelled both '{earlier['label']}' and '{row['label']}'. Keep one row."
-            )
+        row["path"] = row["path"].replace("\\", "/").removeprefix("./")
+        if (first := by_name.setdefault(composed(row["path"]), row)) is row:
+            table.rows[row["path"]] = row
+        else:
+            _merge(first, row, where)
     return table
+
+
+def _merge(first: Row, again: Row, where: str) -> None:
+    """Keep all that two rows say of one image, unless they disagree on what imgml reads."""
+    for column, cell in again.items():
+        if column == "path" or cell == (earlier := first[column]):
+            continue
+        if column == "label" or (column in _ONE_VALUE and cell and earlier):
+            raise ImgmlError(
+                f"{where}: the {column} of {first['path']} is both '{earlier}' and '{cell}'. Keep one row."
+            )
+        first[column] = " | ".join(filter(None, (earlier, cell)))
 
 
 def editing_labels(path: Path) -> AbstractContextManager[Table]:
@@ -93,6 +112,7 @@ class LabelsFile:
         self._lines: dict[str, str] = {}
         self._content: bytes | None = None
         """What the file held when it last matched `_table`. A timestamp is too coarse to tell."""
+        self._had_byte_order_mark = False
 
     def read(self) -> Table:
         """The table as it is on disk, with every row made ready for the next write."""
@@ -112,6 +132,11 @@ class LabelsFile:
             self._encode(table.changed if reusable else table.rows)
             table.changed.clear()
             content = "".join([*self._as_lines([table.columns]), *map(self._lines.__getitem__, table.rows)]).encode()
+            if self._had_byte_order_mark and not content.isascii():  # Without it, Excel garbles the accents.
+                content = codecs.BOM_UTF8 + content
+            if table.has_title:
+                self._keep_original()
+                table.has_title = False
             with replacing(self.path, locked=True) as stream:
                 stream.write(content)
             self._content = content
@@ -121,7 +146,13 @@ class LabelsFile:
         if content is None or content != self._content:
             self._table = Table() if content is None else read_labels(self.path)
             self._content, self._lines = content, {}
+            self._had_byte_order_mark = content is not None and content.startswith(codecs.BOM_UTF8)
         return self._table
+
+    def _keep_original(self) -> None:
+        original = self.path.with_name(f"{self.path.name}.{time.strftime('%Y%m%d-%H%M%S')}.bak")
+        shutil.copyfile(self.path, original)
+        log.info("%s is written without the rows above its header; %s has them", self.path, original.name)
 
     def _encode(self, paths: Collection[str]) -> None:
         rows, columns = self._table.rows, self._table.columns
@@ -133,35 +164,3 @@ class LabelsFile:
         writer = csv.writer(SimpleNamespace(write=lines.append), "excel-tab" if self.path.suffix == ".tsv" else "excel")
         writer.writerows([cell and escape_cell(cell) for cell in cells] for cells in records)
         return lines
-
-
-def _records(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """The columns, and the cells below them by line number. The delimiter is the one that shows a header."""
-    text = read_text(path)
-    problem = "it has no header with a 'path' and a 'label' column"
-    for delimiter in ",;\t":
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
-        try:
-            records = [(reader.line_num, [unescape_cell(cell) for cell in cells]) for cells in reader if any(cells)]
-        except csv.Error as error:
-            problem = f"line {reader.line_num} has an unmatched quote ({error})"
-            continue
-        records = [(line, cells) for line, cells in records if any(cells)]
-        for position, (_, cells) in enumerate(records[:10]):  # A spreadsheet may have a title above its header.
-            columns = _columns(cells)
-            if "path" in columns and len(columns) > 1:
-                if not {"label", "ratio"} & set(columns):
-                    raise ImgmlError(f"{path} has no 'label' column. Its columns are {listed(cells, most=20)}.")
-                return columns, records[position + 1 :]
-            if len(cells) == 2 and os.path.splitext(cells[0])[1].lower() in IMAGE_SUFFIXES and position == 0:
-                return ["path", "label"], records
-    raise ImgmlError(f"cannot read {path}: {problem}.")
-
-
-def _columns(header: list[str]) -> list[str]:
-    columns = [name or f"column_{number}" for number, name in enumerate(header, 1)]
-    folded = [re.sub(r"[\s_-]", "", name).casefold() for name in header]
-    for column, spellings in _SPELLINGS.items():
-        if found := next((spelling for spelling in spellings if spelling in folded), None):
-            columns[folded.index(found)] = column
-    return columns

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 from imgml.data.whole_files import write_whole
 from imgml.errors import ImgmlError
 
+NOTE_TO_EXCEL = re.compile(r"sep=.?$|#TYPE ")
+"""A first line that some programs put in a CSV file."""
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
@@ -16,7 +19,8 @@ def read_text(path: Path) -> str:
     try:
         return path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise ImgmlError(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8').") from None
+        how = "in Excel, as 'CSV UTF-8'; in Windows PowerShell, with '| Out-File -Encoding utf8' in place of '>'"
+        raise ImgmlError(f"{path} is not UTF-8 text. Save it as that: {how}.") from None
     except OSError as error:
         raise ImgmlError(f"cannot read {path}: {error.strerror}.") from None
 
@@ -36,8 +40,8 @@ def read_json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         where = f"{path}, line {number}"
         try:
             row = json.loads(line)
-        except ValueError:
-            row = None
+        except json.JSONDecodeError as error:
+            raise ImgmlError(f"{where} is not a JSON object: {error.msg} at column {error.colno}.") from None
         if not isinstance(row, dict) or not isinstance(row.get("path"), str):
             raise ImgmlError(f'{where}: expected a JSON object with a "path".')
         yield where, row
@@ -45,6 +49,11 @@ def read_json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def write_json_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
     write_whole(path, (f"{json.dumps(row)}\n" for row in rows))
+
+
+def composed(text: str) -> str:
+    """macOS spells the accents of file names apart from their letters; editors do not."""
+    return unicodedata.normalize("NFC", text)
 
 
 def escape_cell(text: str) -> str:

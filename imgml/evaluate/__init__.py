@@ -15,6 +15,7 @@ from imgml.inference.predictor import Predictor
 from imgml.inference.scoring import Requirement, score
 from imgml.models.registry import model_for_checks
 from imgml.ops import parse_op
+from imgml.options import one_or_many
 from imgml.reports import junit as junit_xml
 from imgml.reports.files import report_file
 from imgml.tasks.base import Metrics
@@ -62,7 +63,7 @@ def evaluate(
     if (require or baseline is not None) and folds is None:
         model = model_for_checks(model, "--require" if require else "--baseline")
     earlier = None if baseline is None else Baseline.read(baseline)
-    changes = Changes([parse_op(op) for op in ops], seed or 0)
+    changes = Changes([parse_op(op) for op in one_or_many(ops)], seed or 0)
 
     job: HeldOut | Folds
     if folds is None:
@@ -76,7 +77,7 @@ def evaluate(
         wanted = folding.on_data(wanted, data, labels_from_names)
         base = folding.pooled(wanted, device or "auto", limits)
         job = folding.Folds(wanted, folds, base, options, changes, on_progress)
-    requirements = [Requirement.parse(text, job.task) for text in require]
+    requirements = [Requirement.parse(text, job.task) for text in one_or_many(require)]
 
     scored = job.run()
     metrics = _checked(_scores(data, scored), scored, requirements, earlier) | {"rows": scored.rows}

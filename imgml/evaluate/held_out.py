@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass, field
 
-from imgml.data.dataset import no_labels_error, read_dataset
+from imgml.data.dataset import lost_files_advice, no_labels_error, read_dataset
 from imgml.data.decode import content_hash, read_bytes
 from imgml.data.types import PathLike, Pixels, Sample
 from imgml.errors import ImgmlError, UnreadableImage, counted
@@ -52,10 +52,11 @@ class HeldOut:
                 log.warning("cannot read %s: %s", sample.path, answer)
                 scored.unreadable.append(as_row(sample.path, answer))
         if not scored.outcomes:
+            advice = lost_files_advice(row["error"] for row in scored.unreadable)
             raise ImgmlError(
                 f"nothing in '{self.data}' is left to score: the model trained or validated on "
                 f"{counted(len(scored.excluded), 'image')}, and {len(scored.unreadable):,} cannot be read. "
-                "Give images that it has never seen."
+                + (advice or "Give images that it has never seen.")
             )
         return scored
 

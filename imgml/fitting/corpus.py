@@ -2,6 +2,8 @@
 
 import hashlib
 import logging
+import os
+import shlex
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,7 +12,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from imgml.data.cache import ImageCache
-from imgml.data.dataset import no_labels_error, read_dataset
+from imgml.data.dataset import lost_files_advice, no_labels_error, read_dataset
 from imgml.data.decode import Limits, content_hash, decode
 from imgml.data.survey import Record, Survey, survey
 from imgml.data.types import Example, Floats, Pixels, Sample, Source
@@ -151,8 +153,10 @@ def _usable(section: DatasetSection, config: Config) -> Iterator[Sample]:
     usable = [sample for sample in samples if TASKS[config.task].learns_from(sample)]
     if not usable:
         raise no_labels_error(section.path)
-    if len(usable) < len(samples):
-        log.info("%s: left out %s", section.path, counted(len(samples) - len(usable), "unlabelled image"))
+    if left_out := [sample.path for sample in samples if not TASKS[config.task].learns_from(sample)]:
+        folders = listed(sorted({os.path.dirname(path) for path in left_out}), most=3)
+        message = "left out %s in %s. To use them, give them labels: imgml label %s"
+        log.info(message, counted(len(left_out), "unlabelled image"), folders, shlex.quote(str(section.path)))
     for sample in _at_most(usable, section.most) if section.most else usable:
         if (new := renamed(sample.label, section.rename)) != "":
             yield replace(sample, label=new or sample.label)
@@ -246,7 +250,8 @@ def _check_unreadable(parts: Survey, most: float) -> None:
         log.warning("cannot read %s: %s", path, problem)
     total = len(parts.unreadable) + len(parts.records)
     if parts.unreadable and len(parts.unreadable) > most * total:
+        advice = lost_files_advice(problem for _, problem in parts.unreadable)
         raise ImgmlError(
             f"{len(parts.unreadable):,} of {counted(total, 'image')} cannot be read, which is over {most:.0%}. "
-            "Mend or remove them, or raise --max-unreadable."
+            + (advice or "Mend or remove them, or raise --max-unreadable.")
         )

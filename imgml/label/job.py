@@ -2,7 +2,6 @@
 
 import re
 import string
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from imgml.data.decode import DEFAULT_LIMITS, Limits
+from imgml.data.text_files import composed
 from imgml.data.types import PathLike
 from imgml.errors import ImgmlError
 from imgml.inference.predictor import Predictor
@@ -127,7 +127,7 @@ def _task_without_a_model(text: bool, options: dict[str, Any]) -> Task:
 
 
 def _tidied(label: str) -> str:
-    tidy = unicodedata.normalize("NFC", label.strip())
+    tidy = composed(label.strip())
     if not 0 < len(tidy) <= _LONGEST_LABEL or re.search(r"[\x00\ud800-\udfff]", tidy):
         raise ImgmlError(f"a label is 1 to {_LONGEST_LABEL:,} characters of text, so it cannot be {label[:40]!r}.")
     return tidy

@@ -2,7 +2,6 @@
 
 import os
 import threading
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from imgml.data.labels import FLAGS, LabelsFile, Row, Table, file_key, rows_by_file
+from imgml.data.labels import FLAGS, REPLACES, LabelsFile, Row, Table, file_key, rows_by_file
+from imgml.data.text_files import composed
 from imgml.data.types import Sample
 from imgml.settings import relative_path
 
@@ -30,7 +30,7 @@ class Mark(NamedTuple):
 
     @classmethod
     def of_row(cls, row: Row) -> "Mark":
-        label = unicodedata.normalize("NFC", row.get("label", "")) or None
+        label = composed(row.get("label", "")) or None
         labelled_by = (row.get("labelled_by", "").lower() or PERSON) if label else ""
         discarded = FLAGS.get(row.get("discarded", "").lower(), False)
         return cls(label, labelled_by, discarded, row.get("not_label", ""), row.get("audited", ""))
@@ -65,7 +65,7 @@ class Ledger:
         self, file: Path, samples: Sequence[Sample], rows: LabelsFile, lists_all: bool, inherited: Mapping[str, Row]
     ) -> None:
         """With `lists_all`, the file is a dataset in itself, whose rows start as the `inherited` ones."""
-        self.file, self.samples, self.version = file, samples, 0
+        self.file, self.samples, self.version = file, list(samples), 0
         self._rows, self._lists_all, self._lock = rows, lists_all, threading.Lock()
         keys = [file_key(sample.path) for sample in samples]
         written = rows_by_file(file, rows.read())
@@ -112,7 +112,23 @@ class Ledger:
             self.version += 1
         return changes
 
+    def image_file(self, index: int) -> str:
+        if not os.path.exists(self.samples[index].path):
+            with self._lock:
+                self._follow_replacement(self._rows.read(), index)
+        return self.samples[index].path
+
+    def _follow_replacement(self, table: Table, index: int) -> None:
+        """`scrape` may have put a larger copy in the image's place since this ledger was opened."""
+        old = self.paths[index]
+        if old in table.rows or REPLACES not in table.columns:
+            return
+        if new := next((path for path, row in table.rows.items() if old in row.get(REPLACES, "").split()), None):
+            self.paths[index], self.samples[index] = new, replace(self.samples[index], path=str(self.file.parent / new))
+
     def _edit(self, table: Table, index: int, edit: Edit) -> Change:
+        if not os.path.exists(self.samples[index].path):
+            self._follow_replacement(table, index)
         row = table.rows.get(self.paths[index])
         before = Mark.of_row(row) if row else self.marks[index]
         if (after := edit(before)) != before or not row:

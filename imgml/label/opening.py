@@ -2,25 +2,31 @@
 
 import logging
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from imgml.data.dataset import read_dataset
-from imgml.data.labels import LABELS_FILE, LabelsFile, Row, file_key, read_labels, rows_by_file
+from imgml.data.labels import (
+    LABELS_FILE,
+    NOT_FOR_A_CELL,
+    LabelsFile,
+    Row,
+    file_key,
+    labels_file,
+    read_labels,
+    rows_by_file,
+)
 from imgml.data.types import Sample
 from imgml.errors import ImgmlError, counted, listed
 from imgml.label.ledger import Ledger, Mark
 
 log = logging.getLogger(__name__)
 
-_NOT_FOR_A_CELL = re.compile(r"[\ud800-\udfff]" if os.sep == "\\" else r"[\ud800-\udfff\\]")
-
 
 def open_ledger(data: Path, classes: Sequence[str] | None, out: Path | None, labels_from_names: bool) -> Ledger:
     samples = _nameable(read_dataset(data, labels_from_names))
-    own = data / LABELS_FILE if data.is_dir() else None if data.suffix.lower().startswith(".json") else data
+    own = labels_file(data) if data.is_dir() else None if data.suffix.lower().startswith(".json") else data
     file = _destination(data, own, out)
     rows = LabelsFile(file)
     own_rows = rows_by_file(own, rows.read() if file == own else read_labels(own)) if own and own.exists() else {}
@@ -46,7 +52,7 @@ def _destination(data: Path, own: Path | None, out: Path | None) -> Path:
 def require_writable(ledger: Ledger, data: Path) -> None:
     if not _is_writable(ledger.file):
         raise ImgmlError(f"cannot write to '{ledger.file}'. Name another file for the labels with --out.")
-    if ledger.file in (data, data / LABELS_FILE):
+    if ledger.file in (data, labels_file(data)):
         log.info("labels go to %s", ledger.file)
     else:
         log.info("labels go to %s; give that file to train as its --data", ledger.file)
@@ -57,10 +63,10 @@ def _is_writable(file: Path) -> bool:
 
 
 def _nameable(samples: list[Sample]) -> list[Sample]:
-    if odd := [sample.path for sample in samples if _NOT_FOR_A_CELL.search(sample.path)]:
+    if odd := [sample.path for sample in samples if NOT_FOR_A_CELL.search(sample.path)]:
         message = "left out %s whose name %s cannot hold, because it has a backslash or is not UTF-8: %s"
         log.warning(message, counted(len(odd), "image"), LABELS_FILE, listed(odd))
-    return [sample for sample in samples if not _NOT_FOR_A_CELL.search(sample.path)] if odd else samples
+    return [sample for sample in samples if not NOT_FOR_A_CELL.search(sample.path)] if odd else samples
 
 
 def _without_mere_folders(

@@ -161,7 +161,7 @@ class Session:
         if not self._exists(index):
             raise ImgmlError(f"there is no image number {index}.")
         try:
-            return for_browser(decode(self._ledger.samples[index].path, side * 3 // 4, self._job.limits), side)
+            return for_browser(decode(self._ledger.image_file(index), side * 3 // 4, self._job.limits), side)
         except UnreadableImage as error:
             self._unreadable[index] = str(error)
             raise

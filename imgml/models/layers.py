@@ -18,6 +18,7 @@ from imgml.models.config import NO_MODEL, Config, Raw, as_list
 from imgml.models.registry import DEFAULT_ENTRY, ENTRIES, locate, names_a_folder
 from imgml.models.sections import DatasetSection
 from imgml.ops import op_fields
+from imgml.options import one_or_many
 from imgml.settings import NOTHING, as_mapping
 
 # These are two ways to say one thing, so a layer that gives one drops both from the layers below.
@@ -129,7 +130,9 @@ def rebased(config: Mapping[str, Any], folder: Path) -> Raw:
     def absolute(path: Any) -> Any:
         if isinstance(path, list):
             return [absolute(item) for item in path]
-        return os.path.normpath(folder.resolve() / os.path.expanduser(path)) if isinstance(path, str) else path
+        if not isinstance(path, str):
+            return path
+        return os.path.normpath(folder.resolve() / os.path.expanduser(path.replace("\\", "/")))
 
     def among_choices(value: Any) -> Any:
         if isinstance(value, dict):
@@ -160,7 +163,7 @@ def overrides(*settings: Iterable[str] | Mapping[str, Any]) -> Raw:
     """Nest dotted keys, given as mappings or as `--set` takes them."""
     raw: Raw = {}
     for given in settings:
-        for dotted, value in given.items() if isinstance(given, Mapping) else map(_split_setting, given):
+        for dotted, value in given.items() if isinstance(given, Mapping) else map(_split_setting, one_or_many(given)):
             *parents, last = dotted.split(".")
             section = raw
             for parent in parents:

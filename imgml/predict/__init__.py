@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from imgml.data.decode import DEFAULT_LIMITS, ImageLike, Limits
+from imgml.data.labels import file_key
 from imgml.data.text_files import read_json_lines
 from imgml.data.types import PathLike
 from imgml.errors import ImgmlError, counted, listed
 from imgml.inference.inputs import STDIN, Inputs, as_items, expand
 from imgml.inference.predictor import Predictor
 from imgml.models.registry import model_for_checks
+from imgml.options import one_or_many
 from imgml.parallel import ordered_map
-from imgml.predict.ignore import IGNORE_FILE, Ignores
+from imgml.predict.ignore import Ignores
 from imgml.predict.shards import WHOLE, Shard
 from imgml.tasks.base import Row
 
@@ -56,7 +58,7 @@ def predict(
     if baseline is not None and not (fail_on := fail_on or predictor.task.failing_labels):
         raise ImgmlError("--baseline forgives old failures, so it needs --fail-on to say which labels fail.")
 
-    failing = frozenset(map(predictor.task.spelling_of, fail_on))
+    failing = frozenset(map(predictor.task.spelling_of, one_or_many(fail_on)))
     predictions = Predictions(predictor, items, paths, failing, min_confidence, part, junit_file)
     if baseline is not None:
         predictions.baseline = _read_baseline(Path(baseline))
@@ -69,7 +71,10 @@ def predict(
 
 @dataclass
 class Predictions:
-    """Iterate for the rows, in input order. `failures` and `unreadable` fill as it goes."""
+    """Iterate for the rows, in input order. `failures` and `unreadable` fill as it goes.
+
+    Asking for either before any row does all the work, so that a check never passes for not having run.
+    """
 
     predictor: Predictor
     items: Sequence[ImageLike]
@@ -80,14 +85,32 @@ class Predictions:
     junit: Path | None = None
     baseline: dict[str, Row] = field(default_factory=dict)
     annotator: "Annotator | None" = None
-    failures: list[str] = field(default_factory=list)
-    """The reasons of each check that failed."""
-    unreadable: list[Row] = field(default_factory=list)
     checked: int = 0
     forgiven: int = 0
     """The images that fail, but no more than in the baseline."""
+    _failures: list[str] = field(default_factory=list)
+    _unreadable: list[Row] = field(default_factory=list)
+    _begun: bool = False
+
+    @property
+    def failures(self) -> list[str]:
+        """The reasons of each check that failed."""
+        self._run_if_not_begun()
+        return self._failures
+
+    @property
+    def unreadable(self) -> list[Row]:
+        self._run_if_not_begun()
+        return self._unreadable
+
+    def _run_if_not_begun(self) -> None:
+        for _ in () if self._begun else self:
+            pass
 
     def __iter__(self) -> Iterator[Row]:
+        self._begun, self.checked, self.forgiven = True, 0, 0
+        self._failures.clear()
+        self._unreadable.clear()
         if self.junit is None:
             yield from self._rows(None)
             return
@@ -113,14 +136,16 @@ class Predictions:
         rows = (self._checked(row, ignores, suite) for row in self.predictor.rows_of(wanted()))
         yield from ordered_map(self.annotator.write, rows) if self.annotator else rows
         if skipped:
-            log.info("skipped %s by %s", counted(skipped, "image"), IGNORE_FILE)
-        if not found and self.paths and STDIN not in self.paths:
+            log.info("skipped %s by %s", counted(skipped, "image"), listed(sorted(ignores.used)))
+        if not found and STDIN in self.paths:
+            log.info("no line of standard input names an image file. A folder goes among the arguments.")
+        elif not found and self.paths:
             raise ImgmlError(f"no images found in {listed(self.paths)}.")
 
     def _checked(self, row: Row, ignores: Ignores, suite: "Suite | None") -> Row:
         task, path = self.predictor.task, row["path"]
         if "error" in row:
-            self.unreadable.append(row)
+            self._unreadable.append(row)
             if suite:
                 suite.add(path or "image", error=row["error"])
             return row
@@ -129,7 +154,7 @@ class Predictions:
         # Even with no check asked for, a report must not show a verdict of `fail` as a test that passed.
         fails = row["label"] in (self.fail_on or task.failing_labels)
         reasons = task.reasons(row, self.baseline.get(_key(path), {}) if path else {}) if fails else []
-        self.failures += reasons if self.fail_on else []
+        self._failures += reasons if self.fail_on else []
         self.checked += 1
         self.forgiven += fails and not reasons
         if suite:
@@ -145,11 +170,11 @@ def _begin_junit(name: PathLike) -> Path:
 
 def _read_baseline(file: Path) -> dict[str, Row]:
     rows = {_key(row["path"]): row for _, row in read_json_lines(file)}
-    if rows and not any(map(os.path.exists, rows)):
+    if rows and not any(os.path.exists(row["path"].replace("\\", "/")) for row in rows.values()):
         paths = listed((row["path"] for row in rows.values()), most=2)
         log.warning("%s forgives nothing: no file that it names (%s) is found from this folder", file, paths)
     return rows
 
 
 def _key(path: str) -> str:
-    return os.path.abspath(path.replace("\\", "/"))
+    return file_key(path.replace("\\", "/"))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from imgml.data.own_pictures import is_own_picture, write_own_picture
 from imgml.data.types import PathLike
+from imgml.data.walk import IMAGE_SUFFIXES
 from imgml.errors import ImgmlError
 from imgml.inference.inputs import STDIN
 from imgml.inference.predictor import Predictor
@@ -26,11 +27,18 @@ class Annotator:
         return Path(os.path.abspath(path)).is_relative_to(self._folder) and is_own_picture(Path(path))
 
     def write(self, row: Row) -> Row:
-        if "error" in row or row["path"] is None:
+        if row["path"] is None:
             return row
-        source = Path(os.path.abspath(row["path"]))
+        target = self._target(Path(os.path.abspath(row["path"])))
+        if "error" not in row:
+            picture = self._predictor.task.draw(self._predictor.open(row["path"]), row)
+            write_own_picture(picture, target, "--annotate")
+        elif is_own_picture(target):  # It shows what the file used to be.
+            target.unlink()
+        return row
+
+    def _target(self, source: Path) -> Path:
         relative = source.relative_to(self._base if source.is_relative_to(self._base) else source.anchor)
         # The old suffix stays, so that a.jpg and a.png do not meet.
-        target = self._folder / (relative if source.suffix == ".png" else f"{relative}.png")
-        write_own_picture(self._predictor.task.draw(self._predictor.open(row["path"]), row), target, "--annotate")
-        return row
+        stays = source.suffix == ".png" and Path(source.stem).suffix.lower() not in IMAGE_SUFFIXES
+        return self._folder / (relative if stays else f"{relative}.png")

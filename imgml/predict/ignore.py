@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from imgml.data.text_files import read_text
+from imgml.data.text_files import composed, read_text
 from imgml.data.types import Box
 from imgml.errors import ImgmlError
 
@@ -29,18 +29,23 @@ class _Rules:
 class Ignores:
     """The files from an image's folder up to its repository's root all apply, and the nearest wins."""
 
+    used: set[str] = field(default_factory=set)
+    """The files that have had an image skipped."""
     _by_folder: dict[str, list[_Rules]] = field(default_factory=dict)
 
     def skips(self, path: str) -> bool:
-        verdicts = (rules.files.check_file(relative).include for rules, relative in self._applying(path))
-        return next((verdict for verdict in verdicts if verdict is not None), False)
+        for rules, relative in self._applying(path):
+            if (skipped := rules.files.check_file(relative).include) is not None:
+                self.used |= {os.path.join(rules.folder, IGNORE_FILE)} if skipped else set()
+                return skipped
+        return False
 
     def exempt_regions(self, path: str) -> list[Box]:
         return [box for rules, name in self._applying(path) for spec, box in rules.regions if spec.match_file(name)]
 
     def _applying(self, path: str) -> Iterator[tuple[_Rules, str]]:
         path = os.path.abspath(path)
-        return ((rules, os.path.relpath(path, rules.folder)) for rules in self._rules(os.path.dirname(path)))
+        return ((rules, composed(os.path.relpath(path, rules.folder))) for rules in self._rules(os.path.dirname(path)))
 
     def _rules(self, folder: str) -> list[_Rules]:
         if folder not in self._by_folder:
@@ -56,7 +61,7 @@ def _read(file: Path) -> _Rules:
 
     patterns: list[Any] = []
     regions: list[tuple[GitIgnoreSpec, Box]] = []
-    for number, line in enumerate(read_text(file).splitlines(), 1):
+    for number, line in enumerate(composed(read_text(file)).splitlines(), 1):
         pattern, at, region = line.rpartition(" @ ")
         try:
             if not at or line.startswith("#"):

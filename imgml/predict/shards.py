@@ -3,10 +3,10 @@
 import hashlib
 import os
 import re
-import unicodedata
 from dataclasses import dataclass
 
 from imgml.data.decode import ImageLike
+from imgml.data.text_files import composed
 from imgml.errors import ImgmlError
 
 
@@ -33,6 +33,6 @@ WHOLE = Shard(1, 1)
 
 def _draw(path: str) -> int:
     """From the file's name and size: machines agree on those, whatever its folder is called and its place in a list."""
-    name = unicodedata.normalize("NFC", os.path.basename(path))
+    name = composed(os.path.basename(path))
     size = os.path.getsize(path) if os.path.isfile(path) else 0
     return int.from_bytes(hashlib.sha256(f"{name}/{size}".encode(errors="backslashreplace")).digest()[:8])

@@ -15,7 +15,7 @@ from typing import Any
 
 from imgml.data.types import PathLike
 from imgml.errors import ImgmlError, counted, suggest
-from imgml.options import flag
+from imgml.options import flag, one_or_many
 from imgml.scrape.engines import DEFAULT_ENGINE, ENGINES
 from imgml.scrape.engines.base import Engine
 from imgml.scrape.finds import parse_url
@@ -69,8 +69,7 @@ def _options(given: dict[str, Any]) -> ScrapeOptions:
     known = [field.name for field in fields(ScrapeOptions)]
     for name in given.keys() - known:
         raise ImgmlError(f"unknown option '{name}'. {suggest(name, known)}")
-    hosts = given.get("allow_host") or ()
-    return replace(ScrapeOptions(**given), allow_host=(hosts,) if isinstance(hosts, str) else tuple(hosts))
+    return replace(ScrapeOptions(**given), allow_host=tuple(one_or_many(given.get("allow_host") or ())))
 
 
 def _engine(sources: Sequence[Source], options: ScrapeOptions) -> Engine | None:

@@ -9,7 +9,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from imgml.data.labels import FLAGS, LABELS_FILE, Row, Table, editing_labels
+from imgml.data.labels import FLAGS, REPLACES, Row, Table, editing_labels, labels_file
 from imgml.scrape.collection import Collection, Picture
 
 _LABELS_FOUND = "SELECT json_group_array(DISTINCT label) FROM visits WHERE picture = id AND visits.label != ''"
@@ -20,8 +20,8 @@ def publish(collection: Collection) -> None:
     if not database.execute("SELECT 1 FROM pictures LIMIT 1").fetchone():
         return
     changes = []
-    first_rows = not (out / LABELS_FILE).exists()
-    with editing_labels(out / LABELS_FILE) as table:
+    first_rows = not (file := labels_file(out)).exists()
+    with editing_labels(file) as table:
         for *columns, labels in database.execute(f"SELECT *, ({_LABELS_FOUND}) FROM pictures ORDER BY id"):
             before = Picture(*columns)
             after = replace(before)
@@ -42,7 +42,6 @@ def _update(picture: Picture, labels: list[str], table: Table, collection: Colle
     label = labels[0] if len(labels) == 1 else ""
     if picture.staged in table.rows:  # An earlier run got this far, or labels.csv came without its images.
         _take_staged(picture, collection, with_file=not _is_discarded(table.rows[picture.staged]))
-    _carry_late_verdict(picture, table)
     _notice_changes(picture, label, table, collection.out, first_rows)
     if picture.settled:
         picture.staged = None
@@ -55,6 +54,8 @@ def _update(picture: Picture, labels: list[str], table: Table, collection: Colle
     if picture.path not in table.rows:
         table.update(picture.path, label=label, labelled_by="query", **json.loads(picture.cells or "{}"))
         table.rows[picture.path] = earlier | table.rows[picture.path]  # Columns that others added go with it.
+        if earlier:  # A labelling page that is open still knows it by an older name.
+            table.update(picture.path, **{REPLACES: f"{earlier.get(REPLACES, '')} {earlier['path']}".strip()})
     table.update(picture.path, label=label, **({"found_under": " | ".join(labels)} if len(labels) > 1 else {}))
     picture.label = label
 
@@ -80,14 +81,6 @@ def _take_staged(picture: Picture, collection: Collection, with_file: bool = Tru
         staged.replace(collection.out / picture.staged)
     picture.replaced, picture.path, picture.staged = picture.path, picture.staged, None
     picture.url = json.loads(picture.cells or "{}").get("url")
-
-
-def _carry_late_verdict(picture: Picture, table: Table) -> None:
-    """A labelling page that was open may have judged the smaller copy after it went."""
-    if picture.path and (late := table.rows.pop(picture.replaced or "", None)):
-        verdict = {column: late[column] for column in ("label", "labelled_by", "discarded") if late.get(column)}
-        if not picture.settled:
-            table.update(picture.path, **{"labelled_by": "person", **verdict})
 
 
 def _is_untouched(row: Row, own_labels: tuple[str | None, ...]) -> bool:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
-from imgml.data.labels import LABELS_FILE, read_labels
+from imgml.data.labels import labels_file, read_labels
 from imgml.data.walk import find_images
 from imgml.parallel import cores
 from imgml.scrape.collection import Collection
@@ -81,8 +81,8 @@ class Run:
 
     def _catch_up(self, journal: Journal) -> Collection:
         """Take in what a killed run left, and what people did since."""
-        if (self.out / LABELS_FILE).exists():
-            read_labels(self.out / LABELS_FILE)  # If it cannot be read, say so before the downloads.
+        if (labels := labels_file(self.out)).exists():
+            read_labels(labels)  # If it cannot be read, say so before the downloads.
         elif journal.has_published() and not any(find_images(str(self.out))):
             journal.forget_all()  # `rm out/*` asks for a new start, though it spares the hidden journal.
         pictures = Collection(self.out, journal.database, self.options)

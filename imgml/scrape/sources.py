@@ -11,7 +11,7 @@ from pathlib import Path
 
 from imgml.data.decode import content_hash
 from imgml.data.labels import FLAGS
-from imgml.data.text_files import read_text, unescape_cell
+from imgml.data.text_files import NOTE_TO_EXCEL, read_text, unescape_cell
 from imgml.data.types import PathLike
 from imgml.errors import ImgmlError
 from imgml.scrape.finds import Find, is_web, names_an_image, parse_url, tidy_text, tidy_url
@@ -19,6 +19,7 @@ from imgml.scrape.outcomes import Skip
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://|(data|file|javascript|mailto):\S", re.IGNORECASE)
 _LIKE_A_FILE = re.compile(r"^(\.{0,2}|~|[a-z]:)[/\\]|\.(csv|tsv|txt|lst|json|jsonl|xlsx|html?)$", re.IGNORECASE)
+_COMMENT_AFTER_URL = re.compile(r"(://\S{1,8000}) +#.*")
 _LIKE_AN_ADDRESS = re.compile(r"(([a-z0-9-]+\.)+[a-z]{2,}|[\d.]{7,15}|localhost)(:\d+)?([/?]\S*)?")
 
 # Each column's spellings, best first, compared without case, spaces or underscores.
@@ -125,7 +126,9 @@ def _find(row: dict[str, str], label: str | None, depth: int) -> Find:
 
 def _rows(text: str, name: str) -> Iterator[dict[str, str]]:
     """A URL may hold commas, so a list is read as a table only if its header or its suffix says so."""
-    first = re.split(r"[\r\n]", text.lstrip(), maxsplit=1)[0]
+    first, rest = _first_line(text)
+    if NOTE_TO_EXCEL.match(first):
+        text, (first, _) = rest, _first_line(rest)
     delimiter = "\t" if "\t" in first else max(",;", key=first.count)
     header = [re.sub(r'[\s"_-]', "", cell).casefold() for cell in first.split(delimiter)]
     columns = {
@@ -146,9 +149,14 @@ def _rows(text: str, name: str) -> Iterator[dict[str, str]]:
         yield from (_bare_row(cells, f"{name}, line {line}") for line, cells in _records(text, delimiter, name))
     else:
         for number, written in enumerate(io.StringIO(text, newline=None), 1):
-            if (entry := written.strip()) and not entry.startswith("#"):
+            if (entry := _COMMENT_AFTER_URL.sub(r"\1", written.strip())) and not entry.startswith("#"):
                 label, rest = _split_label(entry)
                 yield _bare_row([*rest.split("\t"), label or ""], f"{name}, line {number}")
+
+
+def _first_line(text: str) -> tuple[str, str]:
+    first, *rest = re.split(r"[\r\n]", text.lstrip(), maxsplit=1)
+    return first, "".join(rest)
 
 
 def _records(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
