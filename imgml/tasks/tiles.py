@@ -63,4 +63,6 @@ class Tiles(Views):
 
 
 def _padded(tile: Pixels) -> Pixels:
-    return cv2.copyMakeBorder(tile, 0, -tile.shape[0] % STRIDE, 0, -tile.shape[1] % STRIDE, cv2.BORDER_REPLICATE)
+    below, right = -tile.shape[0] % STRIDE, -tile.shape[1] % STRIDE
+    # Only tiles at the edge need it, and the rest can share the image's memory.
+    return cv2.copyMakeBorder(tile, 0, below, 0, right, cv2.BORDER_REPLICATE) if below or right else tile
