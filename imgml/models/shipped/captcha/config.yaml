@@ -9,7 +9,7 @@ network:
   depth: 2
 train:
   epochs: null
-  steps: 9000
+  steps: 7000
   steps_cut: 0
   time: null
   batch_size: 64
@@ -26,9 +26,10 @@ train:
   precision: auto
   seed: 0
   max_unreadable: 0.05
-  cache_gigabytes: 16
+  cache_gigabytes: 16.0
   cache_side: null
   half_on_disk: true
+  eight_bit: true
   head_only: false
 init: captcha
 classes: null
