@@ -34,16 +34,43 @@ def ordered_map(
 
     `items` is read on a thread of its own: a slow producer, such as a pipe, never holds back a finished result.
     """
+    return ordered_map_in_chunks(lambda chunk: [function(*chunk)], items, 1, workers, ahead)
+
+
+def ordered_map_in_chunks(
+    function: Callable[[list[Item]], list[Result]],
+    items: Iterable[Item],
+    most: int,
+    workers: int | None = None,
+    ahead: int = 8,
+) -> Generator[Result, None, None]:
+    """Like `ordered_map`, for a function of up to `most` items. A chunk grows only while it waits for a worker."""
     workers = workers or cores()
     pool = ThreadPoolExecutor(workers)
-    pending: queue.SimpleQueue[Future[Result] | BaseException | None] = queue.SimpleQueue()
-    room = threading.Semaphore(workers * ahead)
+    pending: queue.SimpleQueue[Future[list[Result]] | BaseException | None] = queue.SimpleQueue()
+    room, joining = threading.Semaphore(workers * ahead), threading.Lock()
+    newest: list[Item] = []
+
+    def work(waiting: list[Item]) -> list[Result]:
+        with joining:
+            chunk = waiting.copy()
+            waiting.clear()  # So the next item starts another.
+        return function(chunk)
+
+    def joins_newest(item: Item) -> bool:
+        with joining:
+            if has_room := 0 < len(newest) < most:
+                newest.append(item)
+        return has_room
 
     def feed() -> None:
+        nonlocal newest
         try:
             for item in items:
-                room.acquire()
-                pending.put(pool.submit(function, item))
+                if not joins_newest(item):
+                    room.acquire()
+                    newest = [item]
+                    pending.put(pool.submit(work, newest))
             pending.put(None)
         except BaseException as error:
             pending.put(error)
@@ -53,7 +80,7 @@ def ordered_map(
         while (head := pending.get()) is not None:
             if isinstance(head, BaseException):
                 raise head
-            yield head.result()
+            yield from head.result()
             room.release()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -1,8 +1,11 @@
 """The only way to a prediction: views, a runner and a task."""
 
 import logging
+import math
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -18,12 +21,14 @@ from imgml.inference.runners import Chain, OnnxRunner, Runner, TorchRunner
 from imgml.models import folder as model_folder
 from imgml.models.encoders import DownloadFailed
 from imgml.models.registry import ENTRIES, default_model, locate, names_a_folder
-from imgml.parallel import ordered_map
+from imgml.parallel import ordered_map, ordered_map_in_chunks
 from imgml.tasks import TASKS, Answer, Task, View, Views
 from imgml.tasks.base import Row
 
 log = logging.getLogger(__name__)
 Item = TypeVar("Item")
+_SMALL_SIDE, _SMALL_IN_A_ROW = 64, 16
+_NO_TURNS = nullcontext()
 
 
 @dataclass(frozen=True)
@@ -84,23 +89,34 @@ class Predictor:
     ) -> Iterator[tuple[Item, Answer | UnreadableImage]]:
         """Each item, in order, with its answer or with what `load` raised."""
 
+        # On small images, Python's own work outweighs the network's. It goes nearly twice as fast on many images in a
+        # row, and with the threads taking turns at it, where they would trade the GIL at each call into OpenCV.
+        is_small = (self.views.shape[0] or math.inf) <= _SMALL_SIDE
+        turn = threading.Lock() if is_small else _NO_TURNS
+
         def work(chunk: list[Item]) -> list[tuple[Item, Answer | UnreadableImage]]:
             loaded = [_attempt(load, item) for item in chunk]
-            answers = iter(self.answer([image for image in loaded if isinstance(image, np.ndarray)]))
+            answers = iter(self.answer([image for image in loaded if isinstance(image, np.ndarray)], turn))
             results = (next(answers) if isinstance(image, np.ndarray) else image for image in loaded)
             return list(zip(chunk, results, strict=True))
 
-        remaining = iter(items)
+        if self.runner.batch == 1:
+            yield from ordered_map_in_chunks(work, items, _SMALL_IN_A_ROW if is_small else 1)
+            return
+        remaining = iter(items)  # Whole batches, whatever the timing, so that training repeats to the last bit.
         for done in ordered_map(work, iter(lambda: list(islice(remaining, self.runner.batch)), [])):
             yield from done
 
-    def answer(self, images: Sequence[Pixels]) -> list[Answer]:
-        views = [self.views(self.task.prepare(image)) for image in images]
-        outputs = iter(self._run([view for own in views for view in own]))
-        return [
-            self.task.decode(image, own, list(islice(outputs, len(own))))
-            for image, own in zip(images, views, strict=True)
-        ]
+    def answer(self, images: Sequence[Pixels], turn: AbstractContextManager[Any] = _NO_TURNS) -> list[Answer]:
+        with turn:
+            views = [self.views(self.task.prepare(image)) for image in images]
+        batches = views if self.runner.batch == 1 else [[view for own in views for view in own]]
+        outputs = iter([output for batch in batches for output in self._run(batch)])
+        with turn:
+            return [
+                self.task.decode(image, own, list(islice(outputs, len(own))))
+                for image, own in zip(images, views, strict=True)
+            ]
 
     def _run(self, views: Sequence[View]) -> list[Floats]:
         """Only views of one shape run together: padding would let one image change another's answer."""
