@@ -60,7 +60,7 @@ class Bench:
 
     def rate(self, data: Path, model: object) -> float:
         """Images a second through `predict`, start-up included."""
-        result = self.imgml("predict", data, "--model", model)
+        result = self.imgml("predict", data, "--model", model, repeat=3)
         return len(result.stdout.splitlines()) / result.seconds
 
     @staticmethod

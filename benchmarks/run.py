@@ -31,7 +31,6 @@ if __name__ == "__main__":
     parser.add_argument("--peers-python", type=Path, required=True, help="a Python that has the peers installed")
     arguments = parser.parse_args()
     print("| Work | imgml | Peer | Speed |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(arguments.data, arguments.peers, arguments.peers_python, Path(scratch))
-        for name in arguments.suites or SUITES:
-            SUITES[name](bench)
+    for name in arguments.suites or SUITES:
+        with tempfile.TemporaryDirectory() as scratch:
+            SUITES[name](Bench(arguments.data, arguments.peers, arguments.peers_python, Path(scratch)))
