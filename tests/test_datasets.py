@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from helpers import picture
+from helpers import picture, save
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -194,6 +194,12 @@ def test_pictures_that_imgml_drew_are_no_class():
     make("cat/a.jpg")
     write_own_picture(picture(), Path("d/out/cat/a.jpg.png"), "--annotate")
     assert read() == {"cat/a.jpg": "cat"}
+
+
+def test_an_image_past_pillows_limit_is_listed_like_any_other(monkeypatch):
+    save(picture(), "d/cat/a.png")
+    monkeypatch.setattr("PIL.Image.MAX_IMAGE_PIXELS", 10)
+    assert read() == {"cat/a.png": "cat"}
 
 
 def test_two_rows_for_one_image_are_joined():

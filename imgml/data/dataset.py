@@ -1,4 +1,4 @@
-"""Reads every dataset form into a list of samples. No image is opened."""
+"""Reads every dataset form into a list of samples. No image is decoded."""
 
 import errno
 import json

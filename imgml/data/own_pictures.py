@@ -15,7 +15,7 @@ def is_own_picture(file: Path) -> bool:
     try:
         with Image.open(file, formats=["PNG"]) as image:
             return image.info.get("Software") == _MARK
-    except OSError:
+    except (OSError, ValueError, Image.DecompressionBombError):
         return False
 
 

@@ -101,7 +101,8 @@ class Predictor:
             return list(zip(chunk, results, strict=True))
 
         if self.runner.batch == 1:
-            yield from ordered_map_in_chunks(work, items, _SMALL_IN_A_ROW if is_small else 1)
+            most, ahead = (_SMALL_IN_A_ROW, 2) if is_small else (1, 8)  # The items may be images in memory.
+            yield from ordered_map_in_chunks(work, items, most, ahead=ahead)
             return
         remaining = iter(items)  # Whole batches, whatever the timing, so that training repeats to the last bit.
         for done in ordered_map(work, iter(lambda: list(islice(remaining, self.runner.batch)), [])):
