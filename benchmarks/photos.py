@@ -34,10 +34,11 @@ def predict(bench: Bench) -> None:
     (one := bench.scratch / "one").mkdir()
     shutil.copy(first[0], one)
     work = {
-        "2,640 photos": (photos, 1),
+        "2,640 photos": (photos, 3),
         "one photo": (one, 5),
         "40 photos of 12 MP": (phone_photos(bench, first[::66]), 1),
     }
+    bench.peer("predict", one)  # Its first run compiles its modules.
     for name, (folder, repeat) in work.items():
         ours = bench.imgml("predict", folder, "--model", model, repeat=repeat)
         peer = bench.peer("predict", folder, repeat=repeat)
