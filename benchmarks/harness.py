@@ -1,5 +1,6 @@
 """Runs imgml and its peers as whole processes, one after another, and prints what they score and cost."""
 
+import csv
 import json
 import subprocess
 import sys
@@ -69,6 +70,11 @@ class Bench:
 
     def report(self, work: str, ours: str, peer: str = "", speedup: float | None = None) -> None:
         print(f"| {work} | {ours} | {peer} | {f'{speedup:.1f}x' if speedup else ''} |", flush=True)
+
+
+def write_labels(folder: Path, labels: dict[str, str]) -> None:
+    with open(folder / "labels.csv", "w", newline="") as file:
+        csv.writer(file).writerows([("path", "label"), *labels.items()])
 
 
 def phone_photos(bench: Bench, sources: list[Path]) -> Path:

@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import Bench
+from harness import Bench, write_labels
 
 DRAWS = 5
 
@@ -34,7 +34,7 @@ def label_auto(bench: Bench) -> None:
     for seed in range(DRAWS):
         folder, truth = _flat_flowers(bench, f"auto-{seed}", seed)
         by_class = {label: [name for name in truth if truth[name] == label] for label in set(truth.values())}
-        _write_labels(folder, {name: label for label, names in by_class.items() for name in names[:10]})
+        write_labels(folder, {name: label for label, names in by_class.items() for name in names[:10]})
         bench.imgml("label", folder, "--auto")
         with open(folder / "labels.csv", newline="") as file:
             rows = [row for row in csv.DictReader(file) if row["labelled_by"] == "model"]
@@ -52,7 +52,7 @@ def label_audit(bench: Bench) -> None:
         (folder, truth), rng = _flat_flowers(bench, f"audit-{seed}", seed), random.Random(seed)
         spoilt = rng.sample(sorted(truth), round(0.05 * len(truth)))
         wrong = {name: rng.choice(sorted(set(truth.values()) - {truth[name]})) for name in spoilt}
-        _write_labels(folder, truth | wrong)
+        write_labels(folder, truth | wrong)
         output = subprocess.run(_imgml("label", folder, "--audit", "--format", "jsonl"), stdout=subprocess.PIPE).stdout
         listed = [Path(json.loads(line)["path"]).name for line in output.splitlines()]
         found.append(len(wrong.keys() & listed[: 2 * len(wrong)]) / len(wrong))
@@ -72,7 +72,7 @@ def label_page(bench: Bench, images: int = 100_000, presses: int = 60) -> None:
     for number in range(images):
         os.link(originals / (name := names[number % len(names)]), folder / f"{number}.jpg")
         labels[f"{number}.jpg"] = truth[name] if number % 2 else ""
-    _write_labels(folder, labels)
+    write_labels(folder, labels)
 
     server = subprocess.Popen(_imgml("label", folder, "--no-open"), stdout=subprocess.PIPE, text=True)
     try:
@@ -105,11 +105,6 @@ def _flat_flowers(bench: Bench, name: str, seed: int) -> tuple[Path, dict[str, s
     for number, photo in enumerate(photos):
         shutil.copy(photo, folder / f"{number}.jpg")
     return folder, {f"{number}.jpg": photo.parent.name for number, photo in enumerate(photos)}
-
-
-def _write_labels(folder: Path, labels: dict[str, str]) -> None:
-    with open(folder / "labels.csv", "w", newline="") as file:
-        csv.writer(file).writerows([("path", "label"), *labels.items()])
 
 
 def _imgml(*arguments: object) -> list[str]:

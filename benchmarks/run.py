@@ -31,9 +31,8 @@ if __name__ == "__main__":
     parser.add_argument("--peers", type=Path, required=True, help="the script that runs the peers")
     parser.add_argument("--peers-python", type=Path, required=True, help="a Python that has the peers installed")
     arguments = parser.parse_args()
-    os.environ.pop(
-        "PYTHONDONTWRITEBYTECODE", None
-    )  # A peer that must compile PyTorch at each start is not at its best.
+    # A peer that must compile PyTorch at each start is not at its best.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print("| Work | imgml | Peer | Speed |\n|---|---|---|---|")
     for name in arguments.suites or SUITES:
         with tempfile.TemporaryDirectory() as scratch:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from unittest import mock
 
-from harness import Bench, Result, phone_photos, timed
+from harness import Bench, Result, phone_photos, timed, write_labels
 from PIL import Image
 
 _PYTHON = "import imgml, sys; sum(1 for _ in imgml.load(sys.argv[1]).rows(sys.argv[2]))"
@@ -47,7 +47,7 @@ def scale_verbs(bench: Bench) -> None:
     photos = sorted((bench.data / "grocery" / "train").rglob("*.jpg"))
     datasets = [_photos_in_classes(bench.scratch / f"classes-{count}", photos, count) for count in (2_000, 20_000)]
     datasets.append(large := phone_photos(bench, photos[::130]))
-    _write_labels(large, {file: "ab"[number % 2] for number, file in enumerate(sorted(large.iterdir()))})
+    write_labels(large, {file.name: "ab"[number % 2] for number, file in enumerate(sorted(large.iterdir()))})
     few_steps = [f"--set={setting}" for setting in _FEW_STEPS]
 
     def row(verb: str, run: Callable[[Path], Result], python: str = "") -> None:
@@ -62,7 +62,9 @@ def scale_verbs(bench: Bench) -> None:
     def label_half(data: Path) -> Result:
         files = sorted(data.rglob("*.jpg"))
         names = {file: file.parent.name if file.parent != data else "ab"[n % 2] for n, file in enumerate(files)}
-        _write_labels(data, {file: names[file] if n % 4 < 2 else "" for n, file in enumerate(files)})
+        write_labels(
+            data, {file.relative_to(data).as_posix(): names[file] if n % 4 < 2 else "" for n, file in enumerate(files)}
+        )
         _forget_embeddings(bench)
         before = (data / "labels.csv").read_bytes()
         result = bench.imgml("label", data, "--auto", "--precision", 0)
@@ -95,11 +97,6 @@ def scale_verbs(bench: Bench) -> None:
 def _forget_embeddings(bench: Bench) -> None:
     for file in bench.scratch.glob("cache/encoders/*/images.sqlite*"):
         file.unlink()
-
-
-def _write_labels(folder: Path, labels: dict[Path, str]) -> None:
-    rows = (f"{file.relative_to(folder).as_posix()},{label}\n" for file, label in labels.items())
-    (folder / "labels.csv").write_text("path,label\n" + "".join(rows))
 
 
 def _photos_in_classes(folder: Path, photos: list[Path], count: int) -> Path:

@@ -9,8 +9,7 @@ import numpy as np
 
 from imgml.data.types import Example, PathLike, Sample
 from imgml.errors import ImgmlError
-from imgml.ops import Op, apply, parse_op
-from imgml.options import one_or_many
+from imgml.ops import Op, apply, parse_ops
 
 # These leave any label true: nothing is mirrored, recoloured or cut away.
 _GENTLE = ("rotate:degrees=5", "stretch:factor=1.15", "brightness:amount=0.15")
@@ -27,9 +26,9 @@ class Changes:
     @classmethod
     def of(cls, ops: Iterable[str], config: PathLike | None, seed: int) -> Self:
         """The config's ops, and then `ops`."""
-        given = [parse_op(op) for op in one_or_many(ops)]
+        given = parse_ops(ops)
         if not config:
-            return cls(given or [parse_op(op) for op in _GENTLE], seed)
+            return cls(given or parse_ops(_GENTLE), seed)
         from imgml.models.layers import Request
         from imgml.tasks import TASKS
 

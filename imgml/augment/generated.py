@@ -13,8 +13,7 @@ from imgml.data.text_files import write_json_lines
 from imgml.data.text_lines import INK
 from imgml.data.types import Example, PathLike
 from imgml.errors import ImgmlError
-from imgml.ops import apply, parse_op
-from imgml.options import one_or_many
+from imgml.ops import apply, parse_ops
 from imgml.parallel import ordered_map
 from imgml.synth import make_generator
 
@@ -50,7 +49,7 @@ def generate(
 
 
 def examples_of(generator: str, settings: Mapping[str, Any], ops: Iterable[str], seed: int) -> Callable[[int], Example]:
-    source, changes = make_generator(generator, settings), [parse_op(op) for op in one_or_many(ops)]
+    source, changes = make_generator(generator, settings), parse_ops(ops)
 
     def example_at(index: int) -> Example:
         rng = np.random.default_rng([seed, 3, index])

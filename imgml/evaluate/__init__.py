@@ -14,7 +14,7 @@ from imgml.evaluate.scored import Changes, Scored
 from imgml.inference.predictor import Predictor
 from imgml.inference.scoring import Requirement, score
 from imgml.models.registry import model_for_checks
-from imgml.ops import parse_op
+from imgml.ops import parse_ops
 from imgml.options import one_or_many
 from imgml.reports import junit as junit_xml
 from imgml.reports.files import report_file
@@ -63,7 +63,7 @@ def evaluate(
     if (require or baseline is not None) and folds is None:
         model = model_for_checks(model, "--require" if require else "--baseline")
     earlier = None if baseline is None else Baseline.read(baseline)
-    changes = Changes([parse_op(op) for op in one_or_many(ops)], seed or 0)
+    changes = Changes(parse_ops(ops), seed or 0)
 
     job: HeldOut | Folds
     if folds is None:

@@ -153,7 +153,8 @@ def _usable(section: DatasetSection, config: Config) -> Iterator[Sample]:
     usable = [sample for sample in samples if TASKS[config.task].learns_from(sample)]
     if not usable:
         raise no_labels_error(section.path)
-    if left_out := [sample.path for sample in samples if not TASKS[config.task].learns_from(sample)]:
+    if len(usable) < len(samples):
+        left_out = [sample.path for sample in samples if not TASKS[config.task].learns_from(sample)]
         folders = listed(sorted({os.path.dirname(path) for path in left_out}), most=3)
         message = "left out %s in %s. To use them, give them labels: imgml label %s"
         log.info(message, counted(len(left_out), "unlabelled image"), folders, shlex.quote(str(section.path)))

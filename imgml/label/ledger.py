@@ -121,14 +121,13 @@ class Ledger:
     def _follow_replacement(self, table: Table, index: int) -> None:
         """`scrape` may have put a larger copy in the image's place since this ledger was opened."""
         old = self.paths[index]
-        if old in table.rows or REPLACES not in table.columns:
+        if old in table.rows or REPLACES not in table.columns or os.path.exists(self.samples[index].path):
             return
         if new := next((path for path, row in table.rows.items() if old in row.get(REPLACES, "").split()), None):
             self.paths[index], self.samples[index] = new, replace(self.samples[index], path=str(self.file.parent / new))
 
     def _edit(self, table: Table, index: int, edit: Edit) -> Change:
-        if not os.path.exists(self.samples[index].path):
-            self._follow_replacement(table, index)
+        self._follow_replacement(table, index)
         row = table.rows.get(self.paths[index])
         before = Mark.of_row(row) if row else self.marks[index]
         if (after := edit(before)) != before or not row:

@@ -19,7 +19,7 @@ class _Samples:
 
 
 def quantise_convolutions(model: onnx.ModelProto, views: Iterable[Pixels]) -> onnx.ModelProto:
-    onnxruntime()
+    onnxruntime()  # First, so that the import below finds its telemetry off.
     from onnxruntime import quantization
 
     quantization.quant_utils.add_pre_process_metadata(model)  # PyTorch has folded the batch norms already.

@@ -1,7 +1,7 @@
 """Random changes to examples. The same ops serve training, `augment` and `evaluate --op`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from imgml.errors import ImgmlError, suggest
@@ -9,9 +9,10 @@ from imgml.ops import colour, geometry
 from imgml.ops.background import Background
 from imgml.ops.base import Op, apply
 from imgml.ops.scatter import Scatter
+from imgml.options import one_or_many
 from imgml.settings import as_mapping, build, plain
 
-__all__ = ["OPS", "Op", "apply", "defaults_of", "op_fields", "parse_op"]
+__all__ = ["OPS", "Op", "apply", "defaults_of", "op_fields", "parse_op", "parse_ops"]
 
 _ALL: tuple[type[Op], ...] = (
     geometry.Flip,
@@ -61,3 +62,7 @@ def op_fields(spec: str | Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
         [(name, inner)] = fields.items()
         return name, dict(as_mapping(inner, name))
     return str(fields.pop("kind", "")), fields
+
+
+def parse_ops(ops: Iterable[str]) -> list[Op]:
+    return [parse_op(op) for op in one_or_many(ops)]

@@ -104,8 +104,9 @@ class Predictions:
         return self._unreadable
 
     def _run_if_not_begun(self) -> None:
-        for _ in () if self._begun else self:
-            pass
+        if not self._begun:
+            for _ in self:
+                pass
 
     def __iter__(self) -> Iterator[Row]:
         self._begun, self.checked, self.forgiven = True, 0, 0

@@ -36,7 +36,8 @@ class Ignores:
     def skips(self, path: str) -> bool:
         for rules, relative in self._applying(path):
             if (skipped := rules.files.check_file(relative).include) is not None:
-                self.used |= {os.path.join(rules.folder, IGNORE_FILE)} if skipped else set()
+                if skipped:
+                    self.used.add(os.path.join(rules.folder, IGNORE_FILE))
                 return skipped
         return False
 
